@@ -1,0 +1,1 @@
+"""The deep-autoencoder cluster map, with its entropy and Episode-type tables."""

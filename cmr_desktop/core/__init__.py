@@ -1,0 +1,1 @@
+"""Tables, errors, progress and resources, which every other package uses."""

@@ -1,0 +1,1 @@
+"""Models and optimisers that the methods share."""

@@ -1,0 +1,1 @@
+"""Reading extracts, and what their columns mean."""

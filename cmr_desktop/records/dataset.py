@@ -1,0 +1,117 @@
+"""Records as every analysis sees them: typed, dictionary-coded columns."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from cmr_desktop.core.tables import Field, Kind
+
+MISSING = 0
+
+
+class ColumnType(StrEnum):
+    NUMBER = "number"
+    DATE = "date"
+    TEXT = "text"
+
+
+class Role(StrEnum):
+    AGE = "age"
+    SEX = "sex"
+    PRACTICE = "practice"
+    DATE = "date"
+    SYSTEM = "system"
+    CODE = "code"
+    TERM = "term"
+    EPISODE = "episode"
+    PATIENT = "patient"
+    IDENTIFIER = "identifier"
+    IGNORED = "ignored"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Each row is a code into the distinct `labels`. Code 0 is missing, and its label is empty.
+
+    After filtering, some labels may belong to no row: `counts` says which are in use.
+    """
+
+    name: str
+    type: ColumnType
+    role: Role
+    codes: np.ndarray
+    labels: pa.StringArray
+    values: np.ndarray | None = None  # each label's number, or days since 1970; NaN for missing
+
+    @classmethod
+    def of_text(cls, name: str, texts: Iterable[str], role: Role = Role.OTHER) -> "Column":
+        coded = pa.array(["", *texts], pa.string()).dictionary_encode()
+        return cls(name, ColumnType.TEXT, role, coded.indices.to_numpy()[1:], coded.dictionary)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How many rows have each label."""
+        return np.bincount(self.codes, minlength=len(self.labels))
+
+    @property
+    def distinct(self) -> int:
+        """How many different values occur, apart from missing."""
+        return int(np.count_nonzero(self.counts[MISSING + 1 :]))
+
+    def label(self, code: int) -> str:
+        return str(self.labels[int(code)].as_py())
+
+    def take(self, rows: np.ndarray) -> "Column":
+        return replace(self, codes=self.codes[rows])
+
+    def field(self) -> Field:
+        return Field(self.name, Kind.RECORD, self.codes, self.labels, self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The records that feed the analyses. Direct identifiers are never among its columns."""
+
+    columns: tuple[Column, ...]
+    source_rows: np.ndarray  # each record's place among its file's data rows, from 1
+    uploads: np.ndarray  # which of the opened files each record came from, from 0
+
+    @classmethod
+    def of(cls, *columns: Column) -> "Dataset":
+        rows = len(columns[0].codes)
+        return cls(columns, np.arange(1, rows + 1, dtype=np.int32), np.zeros(rows, np.uint8))
+
+    def __len__(self) -> int:
+        return len(self.source_rows)
+
+    def __getitem__(self, name: str) -> Column:
+        return {column.name: column for column in self.columns}[name]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def with_role(self, role: Role) -> Column | None:
+        """The first column that has this role."""
+        return next((column for column in self.columns if column.role is role), None)
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        columns = tuple(column.take(rows) for column in self.columns)
+        return Dataset(columns, self.source_rows[rows], self.uploads[rows])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when any value, type or role does, so that results can tell they are stale."""
+        digest = hashlib.sha256(np.ascontiguousarray(self.source_rows).data)
+        for column in self.columns:
+            digest.update(f"{column.name}\0{column.type}\0{column.role}\0".encode())
+            digest.update(np.ascontiguousarray(column.codes).data)
+            for buffer in column.labels.buffers()[1:]:
+                digest.update(buffer or b"")
+        return digest.hexdigest()

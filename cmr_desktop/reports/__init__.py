@@ -1,0 +1,1 @@
+"""Everything that leaves the program: copies and saved files."""
