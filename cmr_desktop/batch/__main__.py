@@ -1,0 +1,3 @@
+from cmr_desktop.batch.main import main
+
+raise SystemExit(main())

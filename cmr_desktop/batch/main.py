@@ -1,0 +1,45 @@
+"""`cmr-batch`: the window's workflows, from a command line."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+
+from cmr_desktop import __version__
+from cmr_desktop.batch import inspect
+from cmr_desktop.core.errors import InputError, describe_safely
+from cmr_desktop.core.progress import Progress
+
+BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 1, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="cmr-batch", description="Analyse an extract of medical records, with no window."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for command in (inspect,):
+        command.add_command(commands)
+    try:
+        args = parser.parse_args(arguments)
+        args.run(args, Progress(on_report=_announcer()))
+    except InputError as error:
+        print(f"cmr-batch: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception as error:
+        print(f"cmr-batch: internal error\n{describe_safely(error)}", file=sys.stderr)
+        return INTERNAL_ERROR
+    return 0
+
+
+def _announcer() -> Callable[[float, str], None]:
+    said = set()
+
+    def announce(fraction: float, message: str) -> None:
+        if message not in said:
+            said.add(message)
+            print(message, file=sys.stderr)
+
+    return announce

@@ -1,0 +1,3 @@
+from cmr_desktop.ui.main import main
+
+raise SystemExit(main())

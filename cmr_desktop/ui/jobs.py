@@ -1,0 +1,121 @@
+"""Running work off the window's thread."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from threading import Event
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from cmr_desktop.core.errors import Cancelled, InputError
+from cmr_desktop.core.progress import Progress
+
+UPDATE_INTERVAL_MS = 50
+
+
+def _nothing(*_: object) -> None:
+    pass
+
+
+@dataclass(eq=False)
+class Job:
+    """`work` runs in a worker; the other callables run on the window's thread.
+
+    A cancelled job never delivers a result. `on_end` is called last, whatever happened.
+    """
+
+    work: Callable[[Progress], Any]
+    on_done: Callable[[Any], None] = _nothing
+    on_problem: Callable[[str], None] = _nothing
+    on_progress: Callable[[float, str], None] = _nothing
+    on_partial: Callable[[Any], None] = _nothing
+    on_end: Callable[[], None] = _nothing
+    cancelled: Event = field(default_factory=Event)
+
+    def cancel(self) -> None:
+        self.cancelled.set()
+
+
+class JobRunner(QObject):
+    """One thread for long analyses, in order, and one for short jobs, where the latest wins."""
+
+    _ended = Signal(object, object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._long = ThreadPoolExecutor(1, "long-jobs")
+        self._short = ThreadPoolExecutor(1, "short-jobs")
+        self._latest: dict[object, Job] = {}
+        # Each running job's newest undelivered update of each sort: older ones are dropped.
+        self._updates: dict[Job, dict[str, tuple[Any, ...]]] = {}
+        self._timer = QTimer(self, interval=UPDATE_INTERVAL_MS)
+        self._timer.timeout.connect(self._deliver_updates)
+        self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def idle(self) -> bool:
+        return not self._updates
+
+    def start_long(self, job: Job) -> Job:
+        return self._start(self._long, job)
+
+    def start_short(self, purpose: object, job: Job) -> Job:
+        """Start a job, cancelling any earlier one that has the same purpose."""
+        self.cancel_short(purpose)
+        self._latest[purpose] = job
+        return self._start(self._short, job)
+
+    def cancel_short(self, purpose: object) -> None:
+        if earlier := self._latest.pop(purpose, None):
+            earlier.cancel()
+
+    def close(self) -> None:
+        """Cancel everything and wait for the threads."""
+        self._timer.stop()
+        for job in self._updates:
+            job.cancel()
+        self._updates.clear()
+        self._long.shutdown()
+        self._short.shutdown()
+
+    def _start(self, thread: ThreadPoolExecutor, job: Job) -> Job:
+        updates = self._updates[job] = {}
+        progress = Progress(
+            on_report=lambda *report: updates.update(on_progress=report),
+            on_partial=lambda result: updates.update(on_partial=(result,)),
+            cancelled=job.cancelled,
+        )
+
+        def work() -> Any:
+            progress.check()
+            return job.work(progress)
+
+        thread.submit(work).add_done_callback(partial(self._ended.emit, job))
+        self._timer.start()
+        return job
+
+    def _deliver_updates(self) -> None:
+        for job, updates in list(self._updates.items()):
+            for callback in list(updates):
+                if not job.cancelled.is_set():
+                    getattr(job, callback)(*updates.pop(callback))
+
+    def _finish(self, job: Job, outcome: Future[Any]) -> None:
+        if self._updates.pop(job, None) is None:
+            return  # the window has closed
+        self._latest = {key: other for key, other in self._latest.items() if other is not job}
+        if self.idle:
+            self._timer.stop()
+        try:
+            result = outcome.result()
+            if not job.cancelled.is_set():
+                job.on_done(result)
+        except Cancelled:
+            pass
+        except InputError as error:
+            if not job.cancelled.is_set():
+                job.on_problem(str(error))
+        finally:
+            job.on_end()

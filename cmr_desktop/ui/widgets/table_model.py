@@ -1,0 +1,72 @@
+"""A `core` table as a Qt model."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+
+from cmr_desktop.core.tables import Field, Table
+from cmr_desktop.ui.theme import colours
+from cmr_desktop.ui.widgets.parts import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+# Plain integers, because Qt asks for seven roles for each cell that it paints.
+_TEXT = Qt.ItemDataRole.DisplayRole.value
+_TIP = Qt.ItemDataRole.ToolTipRole.value
+_ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
+_BACKGROUND = Qt.ItemDataRole.BackgroundRole.value
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_DEEPEST_SHADE = 0.55  # any deeper and the number on it is hard to read
+
+
+class TableModel(QAbstractTableModel):
+    """Shows `order`'s rows of a table. Fields named in `heat` are shaded up to the given value."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = Table("", ())
+        self.order = np.zeros(0, np.int32)
+        self._heat: dict[str, float] = {}
+
+    def show(self, table: Table, order: np.ndarray, heat: dict[str, float]) -> None:
+        self.beginResetModel()
+        self.table, self.order, self._heat = table, order, heat
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.table.fields)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
+        if role in (_TEXT, _TIP, _ALIGNMENT) and orientation is Qt.Orientation.Horizontal:
+            field = self.table.fields[section]
+            if role == _ALIGNMENT:
+                return _alignment(field)
+            return field.heading if role == _TEXT else tooltip(field.explanation or field.heading)
+        return None
+
+    def data(self, index: Index, role: int = _TEXT) -> Any:
+        if role not in (_TEXT, _TIP, _ALIGNMENT, _BACKGROUND):
+            return None
+        field = self.table.fields[index.column()]
+        if role == _ALIGNMENT:
+            return _alignment(field)
+        if role == _BACKGROUND:
+            return self._shade(field, index) if field.heading in self._heat else None
+        text = field.text(self.order[index.row()])
+        return text if role == _TEXT else tooltip(text)
+
+    def _shade(self, field: Field, index: Index) -> QColor:
+        share = field.values[self.order[index.row()]] / (self._heat[field.heading] or 1)
+        colour = QColor(colours().accent)
+        colour.setAlphaF(_DEEPEST_SHADE * min(float(np.nan_to_num(share)), 1))
+        return colour
+
+
+def _alignment(field: Field) -> Qt.AlignmentFlag:
+    return _RIGHT if field.labels is None else _LEFT

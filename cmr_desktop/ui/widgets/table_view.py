@@ -1,0 +1,200 @@
+"""A table that sorts, filters and copies, and stays quick at millions of rows."""
+
+from collections.abc import Collection
+
+import numpy as np
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QTableView, QWidget
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.tables import Table
+from cmr_desktop.reports.text import clipboard_text
+from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.theme import icon
+from cmr_desktop.ui.widgets.parts import confirm, label, row, stack, tool_button
+from cmr_desktop.ui.widgets.table_model import TableModel
+from cmr_desktop.ui.workspace import Workspace
+
+MOST_COPIED_CELLS = 1_000_000
+_ROWS_MEASURED = 20
+_WIDEST_COLUMN = 340
+_COPY = "Copy exact (internal)"
+
+
+class TableView(QWidget):
+    """`caption` is a sentence above the table, beside its filter box and Copy button."""
+
+    keys_chosen = Signal(list)  # the keys of the rows that the user selected
+    key_activated = Signal(int)
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._table = Table("", ())
+        self._rows: np.ndarray | None = None
+        self._heat: dict[str, float] = {}
+        self._keys: Collection[int] = ()
+        self._syncing = False
+        self.model = TableModel()
+        self.grid = self._make_grid(name)
+        self.caption = label()
+        self.search = QLineEdit(placeholderText="Filter rows", clearButtonEnabled=True)
+        self.search.setAccessibleName(f"Filter {name}")
+        self.search.setFixedWidth(150)
+        self.search.textChanged.connect(self._rearrange)
+        self.bar = row(self.caption, self.search, tool_button(_COPY, self.copy, "copy"), gap=6)
+        self.bar.setStretch(0, 1)
+        self.setLayout(stack(self.bar, self.grid, gap=4))
+
+    def show_table(
+        self, table: Table, rows: np.ndarray | None = None, heat: dict[str, float] | None = None
+    ) -> None:
+        """Show a table, or only the given rows of it."""
+        if _headings(table) != _headings(self._table):
+            self.grid.horizontalHeader().blockSignals(True)
+            self.grid.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+            self.grid.horizontalHeader().blockSignals(False)
+        self._table, self._rows, self._heat = table, rows, heat or {}
+        self._rearrange()
+
+    def select_keys(self, keys: Collection[int]) -> None:
+        """Follow a selection made elsewhere, without announcing it."""
+        self._keys = keys
+        if self.model.table.keys is None or set(self._selected_keys()) == set(keys):
+            return
+        found = np.flatnonzero(np.isin(self.model.table.keys[self.model.order], list(keys)))
+        selection = QItemSelection()
+        for run in np.split(found, np.flatnonzero(np.diff(found) > 1) + 1) if len(found) else ():
+            last = self.model.index(int(run[-1]), self.model.columnCount() - 1)
+            selection.select(self.model.index(int(run[0]), 0), last)
+        self._syncing = True
+        flags = QItemSelectionModel.SelectionFlag
+        self.grid.selectionModel().select(selection, flags.ClearAndSelect)
+        if len(found):
+            first = self.model.index(int(found[0]), 0)
+            self.grid.selectionModel().setCurrentIndex(first, flags.NoUpdate)
+            self.grid.scrollTo(first)
+        self._syncing = False
+
+    def copy(self) -> None:
+        """Copy the selected rows or, unless several are selected, all that are shown."""
+        workspace, table, selected = self._workspace, self.model.table, self._selected_rows()
+        rows = selected if len(selected) > 1 else self.model.order
+        if len(rows) * len(table.fields) > MOST_COPIED_CELLS:
+            workspace.announced.emit(
+                f"Nothing was copied: the limit is {MOST_COPIED_CELLS:,} cells. Filter the rows."
+            )
+            return
+        workspace.exact_copies_allowed = workspace.exact_copies_allowed or confirm(
+            self,
+            _COPY,
+            "The copy holds exact counts or single records, which could identify a patient. "
+            "Keep it inside your organisation's secure area.",
+            "Copy",
+        )
+
+        def deliver(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            workspace.history.record(f"Copy {len(rows):,} exact rows of {table.title}")
+            workspace.announced.emit(f"Copied {len(rows):,} rows, for internal use only.")
+
+        if workspace.exact_copies_allowed:
+            workspace.jobs.start_short(_COPY, Job(lambda _: clipboard_text(table, rows), deliver))
+
+    def _make_grid(self, name: str) -> QTableView:
+        grid = QTableView(showGrid=False, wordWrap=False)
+        grid.setAccessibleName(name)
+        grid.setModel(self.model)
+        grid.setAlternatingRowColors(True)
+        grid.setTabKeyNavigation(False)
+        grid.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        grid.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        grid.verticalHeader().hide()
+        grid.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        grid.verticalHeader().setDefaultSectionSize(grid.fontMetrics().height() + 7)
+        header = grid.horizontalHeader()
+        # A header that shares the grid's selection visits every selected row each time it paints.
+        header.setSelectionModel(QItemSelectionModel(self.model, header))
+        header.sectionPressed.disconnect()
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.sortIndicatorChanged.connect(self._rearrange)
+        grid.selectionModel().selectionChanged.connect(self._announce_selection)
+        grid.activated.connect(self._announce_activation)
+        grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        for text, keys, slot in (
+            (_COPY, QKeySequence(QKeySequence.StandardKey.Copy), self.copy),
+            ("Sort by this column", QKeySequence("Alt+Down"), self._sort_by_current),
+        ):
+            action = QAction(icon("copy" if text == _COPY else "table"), text, grid)
+            action.setShortcut(keys)
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            action.triggered.connect(slot)
+            grid.addAction(action)
+        return grid
+
+    def _sort_by_current(self) -> None:
+        header, column = self.grid.horizontalHeader(), self.grid.currentIndex().column()
+        again = header.sortIndicatorSection() == column and not header.sortIndicatorOrder().value
+        header.setSortIndicator(column, Qt.SortOrder(int(again)))
+
+    def _rearrange(self) -> None:
+        table, wanted = self._table, self.search.text().strip()
+        header = self.grid.horizontalHeader()
+        column, descending = header.sortIndicatorSection(), bool(header.sortIndicatorOrder().value)
+        rows = np.arange(len(table), dtype=np.int32) if self._rows is None else self._rows
+        sorting = 0 <= column < len(table.fields)
+
+        def arrange(progress: Progress) -> np.ndarray:
+            order = rows
+            if wanted:
+                found = np.zeros(len(table), bool)
+                for field in table.fields:
+                    progress.check()
+                    found |= field.matches(wanted)
+                order = order[found[order]]
+            if sorting:
+                key = table.fields[column].sort_key()[order]
+                order = order[np.argsort(-key.astype(float) if descending else key, stable=True)]
+            return order
+
+        if wanted or sorting:
+            self._workspace.jobs.start_short(self, Job(arrange, self._display))
+        else:
+            self._workspace.jobs.cancel_short(self)
+            self._display(rows)
+
+    def _display(self, order: np.ndarray) -> None:
+        table, is_new = self._table, self._table is not self.model.table
+        self.model.show(table, order, self._heat)
+        if is_new:
+            metrics = self.grid.fontMetrics()
+            for column, field in enumerate(table.fields):
+                texts = [field.heading, *map(field.text, range(min(len(table), _ROWS_MEASURED)))]
+                longest = sorted(texts, key=len)[-3:]
+                width = max(map(metrics.horizontalAdvance, longest)) + 30
+                self.grid.setColumnWidth(column, min(width, _WIDEST_COLUMN))
+        self.select_keys(self._keys)
+
+    def _selected_rows(self) -> np.ndarray:
+        ranges = sorted((r.top(), r.bottom() + 1) for r in self.grid.selectionModel().selection())
+        return np.concatenate([self.model.order[:0], *(self.model.order[a:b] for a, b in ranges)])
+
+    def _selected_keys(self) -> list[int]:
+        keys = self.model.table.keys
+        return [] if keys is None else list(dict.fromkeys(keys[self._selected_rows()].tolist()))
+
+    def _announce_selection(self) -> None:
+        if not self._syncing and self.model.table.keys is not None:
+            self._keys = self._selected_keys()
+            self.keys_chosen.emit(self._keys)
+
+    def _announce_activation(self) -> None:
+        for key in self._selected_keys()[:1]:
+            self.key_activated.emit(key)
+
+
+def _headings(table: Table) -> list[str]:
+    return [field.heading for field in table.fields]

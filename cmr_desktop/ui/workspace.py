@@ -1,0 +1,34 @@
+"""What every tab shares: the open project and the worker threads."""
+
+from PySide6.QtCore import QObject, Signal
+
+from cmr_desktop.project.history import History
+from cmr_desktop.project.project import Change, Project
+from cmr_desktop.ui.jobs import JobRunner
+
+
+class Workspace(QObject):
+    changed = Signal()
+    announced = Signal(str)  # a passing message for the status bar
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.history = History()
+        self.jobs = JobRunner(self)
+        self.exact_copies_allowed = False
+
+    @property
+    def project(self) -> Project:
+        return self.history.project
+
+    def apply(self, change: Change) -> None:
+        self.history.apply(change)
+        self.changed.emit()
+
+    def undo(self) -> None:
+        self.history.undo()
+        self.changed.emit()
+
+    def redo(self) -> None:
+        self.history.redo()
+        self.changed.emit()

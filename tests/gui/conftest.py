@@ -1,0 +1,36 @@
+import gc
+import threading
+
+import pytest
+
+from cmr_desktop.ui.theme import apply_theme
+from cmr_desktop.ui.window import MainWindow
+
+
+@pytest.fixture(scope="session")
+def application(qapp):
+    qapp.setStyle("Fusion")
+    apply_theme(qapp, dark=False)
+    return qapp
+
+
+@pytest.fixture
+def window(application, qtbot):
+    """The real window at the smallest supported screen. Fails the test if a thread is left."""
+    gc.disable()  # as in the product: a worker must never collect a Qt object
+    window = MainWindow()
+    window.show()
+    qtbot.waitExposed(window)
+    yield window
+    window.workspace.jobs.close()
+    window.hide()
+    window.deleteLater()
+    gc.collect()
+    gc.enable()
+    assert not [thread for thread in threading.enumerate() if "jobs" in thread.name]
+
+
+@pytest.fixture
+def settle(window, qtbot):
+    """Wait until every job has delivered its result."""
+    return lambda: qtbot.waitUntil(lambda: window.workspace.jobs.idle, timeout=60_000)
