@@ -59,6 +59,14 @@ class Column:
         """How many rows have each label."""
         return np.bincount(self.codes, minlength=len(self.labels))
 
+    def counted(self, counts: np.ndarray) -> "Column":
+        """Supply `counts` where they are already known, which saves a pass over the rows."""
+        self.__dict__["counts"] = counts
+        return self
+
+    def with_role(self, role: Role) -> "Column":
+        return replace(self, role=role).counted(self.counts)
+
     @property
     def distinct(self) -> int:
         """How many different values occur, apart from missing."""

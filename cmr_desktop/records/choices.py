@@ -1,0 +1,183 @@
+"""Everything that the user has decided about an extract, as plain data."""
+
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cmr_desktop.records.dataset import ColumnType, Role
+
+# "None" is a real answer in many extracts, and "Na" is sodium, so case matters.
+USUAL_MISSING = ("NULL", "null", "Null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "\\N", "?")
+
+DateOrder = Literal["dmy", "mdy"]
+DecimalMark = Literal["point", "comma"]
+
+
+class CodeSystem(StrEnum):
+    READ = "Read v2 or CTV3"
+    SNOMED = "SNOMED CT"
+    ICD = "ICD-9 or ICD-10"
+    OTHER = "Other codes"
+
+
+class Choice(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_validate({**dict(self), **changes})
+
+
+class ColumnChoice(Choice):
+    """Corrections to one column. Whatever is None is worked out from the file."""
+
+    type: ColumnType | None = None
+    role: Role | None = None
+    missing: tuple[str, ...] = USUAL_MISSING
+    dates: DateOrder | None = None
+    decimal: DecimalMark | None = None
+    code_system: CodeSystem | None = None
+
+
+class Layout(Choice):
+    """Where in a file the table is."""
+
+    sheet: str | None = None
+    heading_row: int | None = Field(default=None, ge=0)  # from 1; 0 says that there are no headings
+
+
+class CodeList(Choice):
+    """Records that have any of these codes in any of these columns."""
+
+    columns: tuple[str, ...] = Field(min_length=1)
+    codes: tuple[str, ...] = Field(min_length=1)
+    prefix: bool = True
+
+
+class RangeFilter(Choice):
+    kind: Literal["range"] = "range"
+    column: str
+    low: float | None = None
+    high: float | None = None
+    high_included: bool = True
+
+
+class DateFilter(Choice):
+    kind: Literal["dates"] = "dates"
+    column: str
+    first: date
+    last: date
+
+
+class ValuesFilter(Choice):
+    kind: Literal["values"] = "values"
+    column: str
+    values: tuple[str, ...]  # the empty text stands for missing
+    keep: bool = True
+
+
+class CodeFilter(Choice):
+    kind: Literal["codes"] = "codes"
+    codes: CodeList
+    keep: bool = True
+
+
+class EventWithin(Choice):
+    kind: Literal["event within"] = "event within"
+    name: str
+    patient: str
+    start: str
+    end: str | None = None  # the days run from this date, such as a discharge, where there is one
+    days: int = Field(default=30, ge=1)
+    codes: CodeList | None = None
+    complete_until: date | None = None  # otherwise the last start date in the extract
+
+
+class AnyCode(Choice):
+    kind: Literal["any code"] = "any code"
+    name: str
+    codes: CodeList
+
+
+class EarlierVisits(Choice):
+    kind: Literal["earlier visits"] = "earlier visits"
+    name: str
+    patient: str
+    start: str
+    days: int | None = Field(default=None, ge=1)
+
+
+class DaysBetween(Choice):
+    kind: Literal["days between"] = "days between"
+    name: str
+    start: str
+    end: str
+
+
+class AgeAt(Choice):
+    kind: Literal["age"] = "age"
+    name: str
+    birth: str
+    at: str
+
+
+class Bands(Choice):
+    kind: Literal["bands"] = "bands"
+    name: str
+    column: str
+    edges: tuple[float, ...] = Field(min_length=1)  # each is the lowest value of a band
+
+
+class Join(Choice):
+    path: Path
+    layout: Layout = Layout()
+    key: str
+    other_key: str
+    keep_unmatched: bool = True
+
+
+class Titles(Choice):
+    """Titles for a column of codes, from a lookup file or else from the built-in ICD-10."""
+
+    column: str
+    path: Path | None = None
+
+
+Filter = Annotated[
+    RangeFilter | DateFilter | ValuesFilter | CodeFilter, Field(discriminator="kind")
+]
+Derived = Annotated[
+    EventWithin | AnyCode | EarlierVisits | DaysBetween | AgeAt | Bands,
+    Field(discriminator="kind"),
+]
+
+
+class Choices(Choice):
+    """In the order in which they are applied."""
+
+    layout: Layout = Layout()
+    dates: DateOrder | None = None  # these two settle only the columns that could go either way
+    decimal: DecimalMark | None = None
+    columns: dict[str, ColumnChoice] = {}
+    drop_duplicates: bool = False
+    joins: tuple[Join, ...] = ()
+    titles: tuple[Titles, ...] = ()
+    group_by: tuple[str, ...] = ()
+    derived: tuple[Derived, ...] = ()
+    filters: tuple[Filter, ...] = ()
+
+    def column(self, name: str) -> ColumnChoice:
+        return self.columns.get(name, ColumnChoice())
+
+    def adding(self, **rules: Choice) -> "Choices":
+        """For example, `adding(filters=rule)`."""
+        return self.but(**{kind: (*getattr(self, kind), rule) for kind, rule in rules.items()})
+
+    def without(self, **rules: object) -> "Choices":
+        kept = {kind: [r for r in getattr(self, kind) if r != rule] for kind, rule in rules.items()}
+        return self.but(**kept)
+
+    def with_column(self, name: str, **changes: Any) -> "Choices":
+        return self.but(columns={**self.columns, name: self.column(name).but(**changes)})

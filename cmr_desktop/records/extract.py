@@ -1,0 +1,221 @@
+"""An open extract: its files, the user's choices, and the records that follow from the two."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.tables import Field, Kind, Table
+from cmr_desktop.records import lookups
+from cmr_desktop.records.choices import AgeAt, Choices, ColumnChoice, Layout
+from cmr_desktop.records.coding import free_name, row_keys
+from cmr_desktop.records.dataset import Dataset, Role
+from cmr_desktop.records.meaning.columns import Understood, understand
+from cmr_desktop.records.meaning.findings import Finding, about_columns, about_files
+from cmr_desktop.records.meaning.roles import SINGLE_ROLES
+from cmr_desktop.records.profile import Profile, profile
+from cmr_desktop.records.reading.files import Source, Upload
+from cmr_desktop.records.shaping.derived import derive
+from cmr_desktop.records.shaping.filters import describe_filter, kept_by
+from cmr_desktop.records.shaping.frame import Frame
+from cmr_desktop.records.shaping.grouping import group
+from cmr_desktop.records.shaping.joining import add_titles, join
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """All that was read from disk. It holds identifiers, so it is never saved."""
+
+    main: Source
+    synthetic: bool = False
+    joined: Mapping[tuple[Path, Layout], Source] = field(default_factory=dict)
+    titles: Mapping[Path, pa.Table] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A filter, and how many records are left after it."""
+
+    description: str
+    records: int
+
+
+@dataclass(frozen=True, eq=False)
+class Extract:
+    inputs: Inputs
+    choices: Choices
+    as_read: tuple[Understood, ...]
+    frame: Frame  # before filters, and with identifiers
+    steps: tuple[Step, ...]
+    dataset: Dataset
+    profiles: Mapping[str, Profile]  # of the frame's columns
+    findings: tuple[Finding, ...]
+
+    @property
+    def uploads(self) -> tuple[Upload, ...]:
+        return self.inputs.main.uploads
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """The files that were opened. An archive of several uploads is one file."""
+        return tuple(dict.fromkeys(upload.path for upload in self.uploads if upload.path))
+
+    @property
+    def files_read(self) -> tuple[Path, ...]:
+        return *self.paths, *(path for path, _ in self.inputs.joined), *self.inputs.titles
+
+    @property
+    def name(self) -> str:
+        more = len(self.uploads) - 1
+        return self.uploads[0].name + (f" and {more} more" if more else "")
+
+    @property
+    def synthetic(self) -> bool:
+        return self.inputs.synthetic
+
+    @property
+    def undecided(self) -> tuple[Understood, ...]:
+        """The columns in use whose dates or numbers could be read in two ways."""
+        births = {rule.birth for rule in self.choices.derived if isinstance(rule, AgeAt)}
+        return tuple(
+            column
+            for column in self.frame.columns
+            if column.ambiguous
+            and (column.name in births or column.column.role not in (Role.IGNORED, Role.IDENTIFIER))
+        )
+
+    def holding(self, path: Path, layout: Layout, source: Source) -> "Extract":
+        """Keep a second table that has already been read, for a join to come."""
+        joined = {**self.inputs.joined, (path, layout): source}
+        return replace(self, inputs=replace(self.inputs, joined=joined))
+
+    def preview(self, most_columns: int) -> Table:
+        dataset = self.dataset
+        origin = [
+            Field(
+                "Row",
+                Kind.RECORD,
+                dataset.source_rows,
+                explanation="The record’s place in its file",
+            )
+        ]
+        if len(self.uploads) > 1:
+            names = pa.array([upload.name for upload in self.uploads])
+            origin.insert(0, Field("File", Kind.RECORD, dataset.uploads, names))
+        return Table("the records", (*origin, *(c.field() for c in dataset.columns[:most_columns])))
+
+
+def build_extract(
+    inputs: Inputs, choices: Choices, progress: Progress, earlier: Extract | None = None
+) -> Extract:
+    """`earlier` is an extract of the same file, whose work is reused where the choices allow."""
+    if earlier and earlier.choices.but(filters=choices.filters) == choices:
+        as_read, frame, profiles = earlier.as_read, earlier.frame, earlier.profiles
+    else:
+        if earlier and _reading_choices(earlier.choices) == _reading_choices(choices):
+            as_read = earlier.as_read
+        else:
+            main = inputs.main
+            as_read = understand(main.cells, main.decimal, choices, progress.part(0, 0.6))
+        frame = _shape(as_read, inputs, choices, progress.part(0.6, 0.8))
+        profiles = {c.name: profile(c) for c in _watched(frame.columns, progress)}
+
+    progress.report(0.8, "Checking the records")
+    findings = [*about_files(inputs.main, choices), *frame.findings]
+    joined = [c for c in frame.columns if c.original and c.name not in inputs.main.cells.names]
+    findings += about_columns((*as_read, *joined), choices, progress)
+    findings.sort(key=lambda finding: finding.level)
+
+    kept, steps = np.ones(len(frame), bool), []
+    for rule in choices.filters:
+        progress.check()
+        kept &= kept_by(rule, frame)
+        steps.append(Step(describe_filter(rule), int(np.count_nonzero(kept))))
+    dataset = frame.dataset() if kept.all() else frame.dataset().take(np.flatnonzero(kept))
+    # Cached now, so that the window's thread never has to work them out.
+    for column in dataset.columns:
+        progress.check()
+        _ = column.counts
+    _ = dataset.fingerprint
+    return Extract(
+        inputs, choices, as_read, frame, tuple(steps), dataset, profiles, tuple(findings)
+    )
+
+
+def _watched(columns: tuple[Understood, ...], progress: Progress) -> Iterator[Understood]:
+    for column in columns:
+        progress.check()
+        yield column
+
+
+def _reading_choices(choices: Choices) -> tuple[object, ...]:
+    return choices.dates, choices.decimal, choices.columns
+
+
+def _shape(
+    as_read: tuple[Understood, ...], inputs: Inputs, choices: Choices, progress: Progress
+) -> Frame:
+    cells = inputs.main.cells
+    frame = Frame(as_read, cells.source_rows, cells.uploads)
+    if choices.drop_duplicates and inputs.main.duplicates:
+        progress.report(0, "Leaving out duplicates")
+        frame = frame.take(np.sort(np.unique(row_keys(cells.columns), return_index=True)[1]))
+    for rule in choices.joins:
+        progress.report(0.2, "Joining")
+        source = inputs.joined[rule.path, rule.layout]
+        other = _second_table(source, rule.other_key, frame[rule.key], frame, choices, progress)
+        frame = join(frame, other, rule, progress)
+    for titles in choices.titles:
+        if titles.path:
+            frame = add_titles(frame, titles.column, inputs.titles[titles.path], titles.path.name)
+        else:
+            frame = add_titles(frame, titles.column, lookups.icd10_titles(), lookups.BUILT_IN)
+    if choices.group_by:
+        frame = group(frame, choices.group_by, progress)
+    for derived in choices.derived:
+        progress.report(0.8, "Deriving columns")
+        frame = derive(derived, frame)
+    return _with_chosen_roles(frame, choices)
+
+
+def _with_chosen_roles(frame: Frame, choices: Choices) -> Frame:
+    """An added column has a role too, and may take it from a column that was read."""
+    chosen = {name: role for name in frame.names if (role := choices.column(name).role)}
+    taken = set(chosen.values()) & set(SINGLE_ROLES)
+    columns = []
+    for understood in frame.columns:
+        column = understood.column
+        role = chosen.get(column.name) or (Role.OTHER if column.role in taken else column.role)
+        columns.append(
+            understood
+            if role is column.role
+            else replace(understood, column=column.with_role(role))
+        )
+    return replace(frame, columns=tuple(columns))
+
+
+def _second_table(
+    source: Source,
+    other_key: str,
+    key: Understood,
+    frame: Frame,
+    choices: Choices,
+    progress: Progress,
+) -> Frame:
+    """Its columns take the names that they will have once joined, so that corrections apply."""
+    if other_key not in source.cells.names:
+        raise InputError(f"{source.uploads[0].name} has no column ‘{other_key}’.")
+    taken = {*frame.names, other_key}
+    renamed = tuple(
+        column if column.name == other_key else replace(column, name=free_name(column.name, taken))
+        for column in source.cells.columns
+    )
+    # The two keys are read alike, so that 007 is not text on one side and 7 on the other.
+    alike = choices.but(columns={**choices.columns, other_key: ColumnChoice(type=key.column.type)})
+    cells = replace(source.cells, columns=renamed)
+    columns = understand(cells, source.decimal, alike, progress)
+    return Frame(columns, cells.source_rows, cells.uploads)

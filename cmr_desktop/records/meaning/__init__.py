@@ -1,0 +1,1 @@
+"""What the cells mean: types, roles, identifiers and findings."""

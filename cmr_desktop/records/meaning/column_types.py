@@ -1,0 +1,128 @@
+"""Whether a column holds numbers, dates or text."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmr_desktop.records.choices import ColumnChoice, DateOrder, DecimalMark
+from cmr_desktop.records.clinical_codes import recognise
+from cmr_desktop.records.coding import among, keep_labels, matching, spread
+from cmr_desktop.records.dataset import Column, ColumnType
+from cmr_desktop.records.meaning import headings
+from cmr_desktop.records.meaning.dates import could_be_dates, read_dates
+from cmr_desktop.records.meaning.headings import Heading
+from cmr_desktop.records.meaning.numbers import Reading, read_numbers
+
+SAMPLE_LABELS = 500
+
+
+class Candidate:
+    """A column's text without its missing values, and the type that this suggests."""
+
+    def __init__(
+        self,
+        cells: Column,
+        choice: ColumnChoice,
+        dates: DateOrder | None,
+        decimal: DecimalMark | None,
+    ) -> None:
+        self.choice = choice
+        self.heading = Heading.of(cells.name)
+        absent = among(cells.labels, choice.missing)
+        self.missing_written = tuple(cells.labels.filter(absent).to_pylist())
+        self.text = keep_labels(cells, ~absent)
+        self._dates, self._decimal = dates, decimal
+        self.sampled = _sampled(self.text)
+        self.sample: pa.Array = self.sampled.labels[1:]
+        self.code_system = recognise(self.sample)
+        self.type = choice.type or self._suggest_type()
+
+    @property
+    def rows(self) -> int:
+        """How many rows have a value."""
+        return int(self.text.counts[1:].sum())
+
+    def share(self, pattern: str) -> float:
+        """The share of rows with a value that matches."""
+        return float(np.average(matching(self.sample, pattern), weights=self.sampled.counts[1:]))
+
+    def read(self, column_type: ColumnType, column: Column | None = None) -> Reading:
+        column = column or self.text
+        if column_type is ColumnType.NUMBER:
+            return read_numbers(column, self.choice.decimal, self._decimal)
+        serials = self.choice.type is ColumnType.DATE or self._could_be_serials()
+        births = self.heading.says(headings.BIRTH)
+        return read_dates(column, self.choice.dates, self._dates, serials, births)
+
+    def _suggest_type(self) -> ColumnType:
+        if not len(self.sample) or not matching(self.sample, r"(?s).*\pN.*").any():
+            return ColumnType.TEXT
+        if self._are_dates():
+            return ColumnType.DATE
+        if self.heading.is_key or (self.code_system and not self.heading.is_quantity):
+            return ColumnType.TEXT
+        fits = ~np.isnan(self.read(ColumnType.NUMBER, self.sampled).values[1:])
+        if not self._mostly(fits) or self._are_written_as_codes(self.sample.filter(fits)):
+            return ColumnType.TEXT
+        return ColumnType.NUMBER
+
+    def _are_dates(self) -> bool:
+        if self._could_be_serials():
+            return True
+        if not self._mostly(could_be_dates(self.sample)):
+            return False
+        if self.heading.says(headings.DATE) or self.share(r"\d{8}") < 0.5:
+            return not self.heading.is_key or self.share(r".*\d{4}.*") > 0.5
+        # Eight digits are more often an ID, unless every one of them is a real day.
+        real = ~np.isnan(self.read(ColumnType.DATE, self.sampled).values[1:])
+        return bool(real.all() and len(real) >= 3 and not self.heading.is_key)
+
+    def _could_be_serials(self) -> bool:
+        if not self.heading.says(headings.DATE) or self.heading.is_key or not len(self.sample):
+            return False
+        if self.heading.says("days|cost|amount|total|count|to date"):
+            return False
+        serials = matching(self.sample, r"[1-5]\d{4}([.,]\d+)?")
+        return bool(serials.any()) and self._mostly(serials | could_be_dates(self.sample))
+
+    def _mostly(self, fits: np.ndarray) -> bool:
+        """Whether the values that do not fit are few enough to be strays."""
+        rows = self.sampled.counts[1:]
+        strays, total = rows[~fits].sum(), rows.sum()
+        expected = self.heading.says(f"{headings.AGE}|{headings.DATE}")
+        return bool(strays <= max(total * (0.3 if expected else 0.05), min(3, total / 4)))
+
+    def _are_written_as_codes(self, numbers: pa.Array) -> bool:
+        """Whether reading these as numbers would lose something that was written on purpose."""
+        if matching(numbers, r"\d{16,}").any():
+            return True
+        if self.heading.is_quantity:
+            return False
+        if matching(numbers, r"0\d+([.,]\d+)?|\d{4}\.").any():
+            return True
+        # 493.9, 493.90 and 486 side by side: a measurement has a fixed or the fewest decimals.
+        if matching(numbers, r"\d{3}(\.\d\d?)?").all() and matching(numbers, r".*\.\d0").any():
+            return bool(pc.count_distinct(pc.utf8_length(numbers)).as_py() > 1)
+        # Survey codes: whole numbers of one length, with a few that recur very often.
+        positive = numbers.filter(~matching(numbers, r"-\d"))
+        counts = np.sort(self.sampled.counts[1:])
+        return bool(
+            len(positive) >= 20
+            and matching(positive, r"\d{5,}").all()
+            and pc.count_distinct(pc.utf8_length(positive)).as_py() == 1
+            and counts[-2] >= 10 * np.median(counts)
+        )
+
+
+def _sampled(column: Column) -> Column:
+    """Some of the labels, with counts in proportion to the whole column's."""
+    if len(column.labels) <= SAMPLE_LABELS:
+        return column
+    counts = column.counts[1:]
+    # The commonest values speak for themselves; a spread of the others speaks for the rest.
+    common = np.flatnonzero(counts > max(counts.sum() / 100, 1))
+    others = np.setdiff1d(spread(len(counts), SAMPLE_LABELS), common)
+    weight = (counts.sum() - counts[common].sum()) / counts[others].sum()
+    chosen = np.concatenate([[0], common + 1, others + 1])
+    sample = Column(column.name, column.type, column.role, chosen[:0], column.labels.take(chosen))
+    return sample.counted(np.concatenate([[0], counts[common], counts[others] * weight]))

@@ -1,0 +1,230 @@
+"""From a file's cells to typed columns with roles, and an account of what was done to each."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.records.choices import Choices, CodeSystem, DecimalMark
+from cmr_desktop.records.clinical_codes import guess_system
+from cmr_desktop.records.coding import (
+    BLANK,
+    among,
+    flags,
+    matching,
+    relabel,
+    spread,
+    with_values,
+)
+from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
+from cmr_desktop.records.meaning import identifiers
+from cmr_desktop.records.meaning.column_types import SAMPLE_LABELS, Candidate
+from cmr_desktop.records.meaning.numbers import shown_decimal_mark
+from cmr_desktop.records.meaning.roles import suggest_roles
+from cmr_desktop.records.wording import counted, listed
+
+_TEXT_ROLES = (
+    Role.SEX,
+    Role.PRACTICE,
+    Role.SYSTEM,
+    Role.CODE,
+    Role.TERM,
+    Role.EPISODE,
+    Role.PATIENT,
+)
+_SAME_SEX = {"female": "f", "woman": "f", "male": "m", "man": "m"}
+
+
+@dataclass(frozen=True, eq=False)
+class Understood:
+    """A column with what the user should know about how it was read."""
+
+    column: Column
+    format: str = "Text"
+    identifier: str | None = None  # the kind of direct identifier that it seems to hold
+    code_system: CodeSystem = CodeSystem.OTHER
+    ambiguous: bool = False
+    missing_written: tuple[str, ...] = ()
+    strays: int = 0
+    stray_examples: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # each ends a sentence that starts with the column's name
+    original: bool = True  # as opposed to joined, derived or made by grouping
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def is_withheld(self) -> bool:
+        role = self.column.role
+        return role is Role.IDENTIFIER or (role is Role.IGNORED and self.identifier is not None)
+
+    def for_analysis(self) -> Column:
+        """An identifier that serves as the patient ID gives way to serial numbers."""
+        if not (self.identifier and self.column.role is Role.PATIENT):
+            return self.column
+        serials = pa.array(np.arange(1, len(self.column.labels))).cast(pa.string())
+        labels = pa.concat_arrays([BLANK, pc.binary_join_element_wise("Patient", serials, " ")])
+        return replace(self.column, labels=labels, values=None, type=ColumnType.TEXT)
+
+
+def understand(
+    cells: Dataset, decimal: DecimalMark | None, choices: Choices, progress: Progress
+) -> tuple[Understood, ...]:
+    decimal = choices.decimal or _usual_decimal_mark(cells, decimal)
+    candidates, kinds = [], {}
+    for done, column in enumerate(cells.columns):
+        progress.report(0.6 * done / len(cells.columns), "Working out the columns")
+        choice = choices.column(column.name)
+        candidate = Candidate(column, choice, choices.dates, decimal)
+        candidates.append(candidate)
+        kinds[candidate] = identifiers.identifier_kind(candidate.heading, candidate.sample)
+    for candidate in _unlabelled_births(candidates):
+        kinds[candidate] = identifiers.BIRTHS
+    settled = {candidate: Role.IDENTIFIER for candidate, kind in kinds.items() if kind}
+    settled |= {c: c.choice.role for c in candidates if c.choice.role}
+    columns: list[Understood] = []
+    for candidate, role in zip(candidates, suggest_roles(candidates, settled), strict=True):
+        progress.report(0.6 + 0.4 * len(columns) / len(candidates), "Checking the values")
+        columns.append(_settle(candidate, role, kinds[candidate]))
+    return tuple(columns)
+
+
+def _usual_decimal_mark(cells: Dataset, implied: DecimalMark | None) -> DecimalMark | None:
+    """What the columns show. Codes have points, so only a comma outweighs the format."""
+    samples = (c.labels.take(spread(len(c.labels), SAMPLE_LABELS)[1:]) for c in cells.columns)
+    shown = {shown_decimal_mark(sample) for sample in samples if len(sample)} - {None}
+    if shown == {"comma"}:
+        return "comma"
+    return implied or ("point" if shown == {"point"} else None)
+
+
+def _unlabelled_births(candidates: list[Candidate]) -> list[Candidate]:
+    """Date columns that lie a lifetime's spread of years before the file's latest dates."""
+    dated = [c for c in candidates if c.type is ColumnType.DATE and c.text.distinct >= 10]
+    if len(dated) < 2 and not any(not c.heading.says("date") for c in dated):
+        return []
+    quartiles = {}
+    for column in dated:
+        days = column.read(ColumnType.DATE, column.sampled).values
+        if not np.isnan(days).all():
+            quartiles[column] = np.nanquantile(days, [0.25, 0.5, 0.75]) / 365.25
+    latest = max((middle for _, middle, _ in quartiles.values()), default=0)
+    said = r"event|diagnos\w+|onset|regist\w+|admission|start|first|visit|death"
+    return [
+        column
+        for column, (low, middle, high) in quartiles.items()
+        if not column.heading.says(said)
+        and high - low > 8
+        and (latest - middle > 20 or (high - low > 15 and low < 10))
+    ]
+
+
+def _settle(candidate: Candidate, role: Role, identifier: str | None) -> Understood:
+    is_text = role in _TEXT_ROLES or (identifier and identifier != identifiers.BIRTHS)
+    column_type = candidate.choice.type or (ColumnType.TEXT if is_text else candidate.type)
+    if role is Role.DATE and not candidate.choice.type:
+        column_type = ColumnType.DATE
+    text = candidate.text.with_role(role)
+    understood = Understood(text, identifier=identifier, missing_written=candidate.missing_written)
+    if column_type is ColumnType.TEXT:
+        return _settle_text(candidate, understood)
+    reading = candidate.read(column_type)
+    stray = np.isnan(reading.values)
+    stray[0] = False
+    commonest = np.flatnonzero(stray)[np.argsort(-text.counts[stray], kind="stable")[:5]]
+    examples = [] if identifier else identifiers.scrub(text.labels.take(commonest))[0].to_pylist()
+    column = with_values(text, reading.values, column_type)
+    # The list of missing values also applies as understood, so -9 takes in -9.0.
+    if (absent := among(column.labels, candidate.choice.missing))[1:].any():
+        assert column.values is not None
+        column = with_values(column, np.where(absent, np.nan, column.values), column_type)
+    return replace(
+        understood,
+        column=column,
+        format=reading.format or "No dates",
+        ambiguous=reading.ambiguous,
+        strays=int(text.counts[stray].sum()),
+        stray_examples=tuple(example[:40] for example in examples),
+        notes=(reading.note,) if reading.note else (),
+    )
+
+
+def _settle_text(candidate: Candidate, understood: Understood) -> Understood:
+    column, role = understood.column, understood.column.role
+    if understood.identifier or role is Role.IDENTIFIER:
+        # 999 000 0115 and 9990000115 are one patient.
+        if role is Role.PATIENT:
+            column = relabel(column, comparable(column.labels))
+        return replace(understood, column=column)
+    notes = []
+    if not candidate.choice.type and _were_stored_as_floats(candidate, role):
+        column = relabel(column, pc.replace_substring_regex(column.labels, r"\.0$", ""))
+        notes.append("has ‘.0’ after every whole number, which is left off")
+    if role in (Role.SEX, Role.EPISODE, Role.SYSTEM) or _is_yes_or_no(candidate):
+        column, merged = _one_spelling(column)
+        if merged:
+            notes.append(f"spells a value in more than one way, so {merged}")
+
+    # Single words and numbers were judged as a whole column. This looks inside longer text.
+    if column.distinct < 100_000 or candidate.share(r"(?s).*[ @].*") > 0:
+        scrubbed, changed = identifiers.scrub(column.labels)
+        if role in (Role.CODE, Role.PATIENT, Role.IGNORED) or candidate.heading.is_key:
+            changed &= ~flags(pc.ascii_is_decimal(column.labels))
+        if changed.any() and role is Role.OTHER and not candidate.choice.role:
+            withheld = column.with_role(Role.IDENTIFIER)
+            return replace(understood, column=withheld, identifier=identifiers.IN_FREE_TEXT)
+        if changed.any():
+            rows = counted(int(column.counts[changed].sum()), "row")
+            column = relabel(column, pc.if_else(changed, scrubbed, column.labels))
+            notes.append(f"has an identifier in {rows}, which is replaced by {identifiers.REMOVED}")
+
+    system = candidate.choice.code_system
+    if role is Role.CODE and not system:
+        system = guess_system(candidate.heading.words, candidate.sample)
+    words = "Codes, exactly as written" if role is Role.CODE else "Text"
+    return replace(
+        understood,
+        column=column,
+        format=words,
+        code_system=system or CodeSystem.OTHER,
+        notes=tuple(notes),
+    )
+
+
+def comparable(identifying: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(pc.utf8_upper(identifying), r"\.0$|[ -]", "")
+
+
+def _were_stored_as_floats(candidate: Candidate, role: Role) -> bool:
+    """Practice 119.0 is practice 119, but 250.0 is an ICD-9 code."""
+    pattern = r"\d{6,}\.0" if role is Role.CODE else r"\d+\.0"
+    if not candidate.rows or candidate.share(pattern) < 1:
+        return False
+    return bool(matching(candidate.text.labels[1:], pattern).all())
+
+
+def _is_yes_or_no(candidate: Candidate) -> bool:
+    answers = r"(?i)y|n|yes|no|true|false"
+    return 0 < candidate.text.distinct <= 12 and candidate.share(answers) == 1
+
+
+def _one_spelling(column: Column) -> tuple[Column, str]:
+    """Give values that differ only in case, or are the same sex, their commonest spelling."""
+    if len(column.labels) > SAMPLE_LABELS:
+        return column, ""
+    texts = column.labels.to_pylist()
+    keys = [text.casefold() for text in texts]
+    if column.role is Role.SEX:
+        keys = [_SAME_SEX.get(key, key) for key in keys]
+    spellings: dict[str, str] = {}
+    for place in sorted(range(len(texts)), key=lambda place: (-column.counts[place], texts[place])):
+        spellings.setdefault(keys[place], texts[place])
+    merged = [
+        f"‘{t}’ is read as ‘{spellings[k]}’"
+        for t, k in zip(texts, keys, strict=True)
+        if t != spellings[k]
+    ]
+    return relabel(column, pa.array([spellings[key] for key in keys])), listed(merged)

@@ -1,0 +1,142 @@
+"""Reading a column as dates, with one order of day and month for the whole column."""
+
+import re
+from collections import Counter
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmr_desktop.records.choices import DateOrder
+from cmr_desktop.records.coding import encode, matching
+from cmr_desktop.records.dataset import Column
+from cmr_desktop.records.meaning.numbers import Reading
+
+EPOCH = date(1970, 1, 1)
+ORDER_WORDS: dict[DateOrder, str] = {"dmy": "Day first", "mdy": "Month first"}
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    name[:letters]: number
+    for number, name in enumerate(_MONTHS.split(), 1)
+    for letters in (3, 4, len(name))
+}
+_TIME = (
+    r"(?i)(?:T|,? +|:)\d{1,2}:\d\d(?::\d\d(?:[.,:]\d+)?)? ?(?:[ap]m)? ?"
+    r"(?:Z|UTC|GMT|BST|[-+]\d\d:?(?:\d\d)?)?$"
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_YEAR, _DAY = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_NAME = r"(?P<month>[a-z]{3,9})\.?"
+_EITHER_ORDER = "either order"
+_COMPACT = "Year, month and day, run together"
+_SERIAL = "Spreadsheet day numbers"
+_SHAPES = {
+    words: re.compile(pattern, re.IGNORECASE | re.ASCII)
+    for words, pattern in {
+        "Year first": r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        _EITHER_ORDER: rf"{_WEEKDAY}(?P<day>\d\d?)([-/.])(?P<month>\d\d?)\2{_YEAR}",
+        "Day, then the month’s name": rf"{_WEEKDAY}{_DAY}[-/. ]*{_NAME}[-/, ]*{_YEAR}",
+        "The month’s name, then the day": rf"{_WEEKDAY}{_NAME}[-/ ]+{_DAY}[-/, ]+{_YEAR}",
+        _COMPACT: r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
+        _SERIAL: r"(?P<serial>[1-9]\d{3,4})(?:[.,]\d+)?",
+    }.items()
+}
+_SPREADSHEET_ZERO = (date(1899, 12, 30) - EPOCH).days
+
+
+def read_dates(
+    column: Column,
+    chosen: DateOrder | None = None,
+    usual: DateOrder | None = None,
+    serials: bool = False,
+    births: bool = False,
+) -> Reading:
+    """`usual` settles a column that fits both orders. Day numbers count only with `serials`."""
+    days_only = pc.replace_substring_regex(column.labels, _TIME, "")
+    codes, texts = encode(days_only)
+    rows = np.bincount(codes, column.counts, len(texts))
+    # A two-digit year may be a booking some way ahead, but never a birth.
+    last_year = date.today().year + (0 if births else 10)
+    shapes, day_first, month_first = zip(
+        *(_parse(text, serials, last_year) for text in texts.to_pylist()), strict=True
+    )
+    by_order = {"dmy": np.array(day_first), "mdy": np.array(month_first)}
+    fits = {order: ~np.isnan(values) for order, values in by_order.items()}
+    only_dmy = rows[fits["dmy"] & ~fits["mdy"]].sum()
+    only_mdy = rows[fits["mdy"] & ~fits["dmy"]].sum()
+    differ = (fits["dmy"] & fits["mdy"] & (by_order["dmy"] != by_order["mdy"])).any()
+    # A slip or two does not outweigh the column, but a real mixture has no right order.
+    is_open = min(only_dmy, only_mdy) * 20 >= max(only_dmy, only_mdy) and (differ or only_dmy > 0)
+    proven: DateOrder = "mdy" if only_mdy > only_dmy and not is_open else "dmy"
+    order = chosen or (usual if is_open else None) or proven
+    values = by_order[order]
+
+    used: Counter[str] = Counter()
+    for shape, count in zip(np.array(shapes)[fits[order]], rows[fits[order]], strict=True):
+        used[ORDER_WORDS[order] if shape == _EITHER_ORDER else str(shape)] += count
+    words = " or ".join(shape.lower() for shape, _ in used.most_common()).capitalize()
+    notes = []
+    if not days_only.equals(column.labels):
+        timed = column.labels.filter(~np.isnan(values[codes]))
+        if matching(timed, r".*[T :](0?[1-9]|1[013-9]|2\d|\d?\d:(0[1-9]|[1-5]\d)):\d\d.*").any():
+            notes.append("has times of day, which are left out")
+    if _looks_half_converted(np.array(shapes), values, rows, differ):
+        notes.append(
+            "mixes real dates with dates left as text, so a spreadsheet has probably swapped day "
+            "and month in the real ones; export it again from its source"
+        )
+    return Reading(
+        values[codes], words, bool(is_open and not (chosen or usual)), ", and ".join(notes)
+    )
+
+
+def as_date(days: float) -> date:
+    return date.fromordinal(EPOCH.toordinal() + int(days))
+
+
+def as_days(day: date) -> int:
+    return (day - EPOCH).days
+
+
+def could_be_dates(texts: pa.Array) -> np.ndarray:
+    """A quick test of shape alone, which also passes impossible dates."""
+    days = pc.replace_substring_regex(texts, _TIME, "").to_pylist()
+    shapes = [pattern for words, pattern in _SHAPES.items() if words != _SERIAL]
+    return np.array([any(shape.fullmatch(day) for shape in shapes) for day in days], bool)
+
+
+def _parse(text: str, serials: bool, last_year: int) -> tuple[str, float, float]:
+    """A text's shape, and its day if the column is day first and if it is month first."""
+    for shape, pattern in _SHAPES.items():
+        if not (found := pattern.fullmatch(text)):
+            continue
+        if shape == _SERIAL:
+            days = int(found["serial"]) + _SPREADSHEET_ZERO if serials else np.nan
+            return shape, days, days
+        year, day = int(found["year"]), int(found["day"])
+        if len(found["year"]) == 2:
+            year = last_year - (last_year - year) % 100
+        name = found["month"].lower()
+        month = int(name) if name.isdigit() else _MONTH_NUMBERS.get(name, 0)
+        days = _days(year, month, day)
+        return shape, days, _days(year, day, month) if shape == _EITHER_ORDER else days
+    return "", np.nan, np.nan
+
+
+def _days(year: int, month: int, day: int) -> float:
+    try:
+        return float(as_days(date(year, month, day)))
+    except ValueError:
+        return np.nan
+
+
+def _looks_half_converted(
+    shapes: np.ndarray, values: np.ndarray, rows: np.ndarray, differ: bool
+) -> bool:
+    """Excel converts the dates that fit its own order, and leaves those past the 12th as text."""
+    converted = (shapes == "Year first") & ~np.isnan(values)
+    if differ or min(rows[converted].sum(), rows[shapes == _EITHER_ORDER].sum()) < 2:
+        return False
+    return all(as_date(days).day <= 12 for days in values[converted])

@@ -1,0 +1,80 @@
+"""What a column's heading says about it."""
+
+import re
+from dataclasses import dataclass
+
+_KEY = r"(id|ids|identifier|nbr|no|num|number|key|ref|reference|code|pseudonym)"
+_PERSON = r"(patient|pt|pat|person|client|subject|participant|member)"
+_SITE = r"(practice|prac|surgery|provider|site|hospital|clinic|trust|organi[sz]ation|org|ods)"
+
+CLINICAL_CODE = (
+    r"(read|ctv|snomed|snomedct|sct|concept|icd|opcs|dx|diag|diagnosis|diagnoses|drg|hrg|medcode|"
+    r"readcode|snomedcode|dmd|bnf|loinc|cpt)|(oper|opertn|proc|procedure|pr) (\d+|code)|"
+    r"(clinical|event|problem|condition) code|^code( \d+)?$"
+)
+KEY = r"(id|ids|identifier|nbr|key|ref|code|guid|uuid|mrn)( \d+)?$|[a-z]{2}code$|\w (no|number)$"
+ROW_NUMBER = r"^(unnamed \d+|index|idx|row|line|record)$|(row|line|seq|serial)( (no|num|number))?$"
+QUANTITY = (
+    r"age|count|total|num|number of|no of|n|days?|weeks?|months?|years?|hours?|minutes?|length|"
+    r"los|duration|weight|wt|height|bmi|score|cost|price|amount|income|salary|value|rate|"
+    r"result|dose|quantity|percent|pct|pulse|pressure|bp|systolic|diastolic|temperature|size|"
+    r"population|flag|indicator"
+)
+DATE = r"date|dt|dob|dod|datetime|timestamp|[a-z]+date"
+EVENT_DATE = r"event|effective|consultation|encounter|visit|attendance|admission|admidate|start"
+CLERICAL_DATE = r"birth|death|dod|regist\w+|extract\w*|upload\w*|run|load\w*|modified|updated|end"
+TERM = r"term|description|desc|title|rubric"
+PLACE = r"region|area|ccg|icb|pcn|borough|county|district|locality|board|town|city|country|nation"
+
+NEUTRAL = r"^(([a-z]{1,8} )?\d+|[a-z]{1,2})$"
+AGE_IN_YEARS = r"age (in )?(years?|yrs?)"
+AGE = r"age|startage|ageyears"
+NOT_AGE = r"units?|months?|days?|weeks?|gestation\w*|flag|onset|mother|maternal"
+SEX = r"sex|gender"
+PRACTICE = rf"^(gp |registered )?{_SITE}( ({_KEY}|name))*$|^(gpprac|pracid|practiceid|procode)"
+SYSTEM = (
+    r"^(system|supplier|vendor|software)( (name|id))?$|"
+    r"(clinical|computer|gp|it|ehr|emr|epr|source|practice|record) (system|software|supplier)"
+)
+CODING_SYSTEM = r"(coding|code) (system|scheme|type|version)|terminology|vocabulary"
+EPISODE = r"^(problem |event )?(episode|episodicity)( (type|status|flag|code))?$"
+PATIENT = (
+    rf"{_PERSON} (\w+ )?{_KEY}$|^({_PERSON}|patid|patientid|subjid|usubjid|hesid|mrn)$|"
+    r"pseudo\w*|(hospital|unit|medical record) (no|number)|(hashed|encrypted) nhs"
+)
+
+NHS_NUMBER = r"(nhs|chi) (no|num|number|nbr|id)|^(nhs|chi|nhsno|nhsnumber|chinumber)$"
+BIRTH = r"dob|d o b|date of birth|birth date|birthdate|dateofbirth|birthday|birth dt|^born$"
+NAME = (
+    r"surname|forenames?|firstname|lastname|fullname|patientname|next of kin|^names?$|"
+    rf"({_PERSON}|first|last|given|family|middle|full|maiden|preferred|christian|mother|father|"
+    r"carer|kin|gp|doctor|clinician|consultant|nurse)( s)? names?"
+)
+ADDRESS = r"address|addr|street"
+PHONE = r"phone|telephone|tel|mobile|fax|contact (no|number)"
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A heading as lower-case words, so that `PatientID` and `patient_id` say the same."""
+
+    words: str
+
+    @classmethod
+    def of(cls, name: str) -> "Heading":
+        name = re.sub(r" \(\d+\)$", "", name)
+        return cls(" ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower())
+
+    def says(self, pattern: str) -> bool:
+        return re.search(rf"\b(?:{pattern})\b", self.words) is not None
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.says(QUANTITY) and not self.says(KEY)
+
+    @property
+    def is_key(self) -> bool:
+        """Whether digits under this heading name something, as opposed to measuring it."""
+        if self.says(KEY) or self.words.endswith("code") or self.says(PATIENT):
+            return not self.says(r"^(number of|no of|num|count)")
+        return self.says(CLINICAL_CODE) and not self.says(f"{QUANTITY}|{DATE}|number")

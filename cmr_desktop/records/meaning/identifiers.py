@@ -1,0 +1,139 @@
+"""Direct identifiers, found by content as well as by heading."""
+
+import re
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmr_desktop.records.clinical_codes import is_snomed
+from cmr_desktop.records.coding import flags, matching
+from cmr_desktop.records.meaning import headings
+from cmr_desktop.records.meaning.headings import Heading
+
+BIRTHS = "dates of birth"
+IN_FREE_TEXT = "free text with identifiers in it"
+REMOVED = "[removed]"
+
+_AREAS = (
+    "A[BL]|B[ABDHLNRST]?|C[ABFHMORTVW]|D[ADEGHLNTY]|E[CHNX]?|F[KY]|G[LUY]?|H[ADGPRSUX]|I[GMPV]|JE|"
+    "K[ATWY]|L[ADELNSU]?|M[EKL]?|N[EGNPRW]?|O[LX]|P[AEHLOR]|R[GHM]|S[AEGKLMNOPRSTWY]?|"
+    "T[ADFNQRSW]|UB|W[ACDFNRSV]?|YO|Z[EZ]"
+)
+_POSTCODE = rf"(?:{_AREAS})\d[A-Z\d]? {{0,2}}\d[ABD-HJLNP-UW-Z]{{2}}"
+_TEN_DIGITS = r"\d{3}[ -]?\d{3}[ -]?\d{4}"
+_EMAIL = r"[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+_PHONE = r"(?:\+44 ?(?:\(0\))? ?|\(?0)[1-37-8](?:\)?[ -]?\d){9}"
+_TITLED_NAME = r"(?:Mr|Mrs|Miss|Ms|Mx|Dr)\.? (?:[A-Z]\.? )*[A-Z][a-z'-]+"
+_STREET = (
+    r"\d+[a-z]?,? (?:[a-z'.]+ ){1,3}(?:road|rd|street|st|lane|avenue|ave|close|drive|crescent|"
+    r"terrace|gardens|grove|court|way|place|square|mews|hill)"
+)
+_FORENAMES = (
+    "adam|ahmed|aisha|alan|alex|ali|alice|alison|amanda|amelia|amy|andrew|angela|ann|anna|anne|"
+    "anthony|barbara|ben|bob|brian|carol|catherine|charles|charlotte|chloe|chris|christine|"
+    "christopher|claire|daniel|david|deborah|edward|elizabeth|emily|emma|fatima|gary|george|"
+    "graham|hannah|harry|helen|ian|isla|jack|jacob|james|jane|janet|jean|jennifer|jessica|joan|"
+    "joanne|john|jonathan|joseph|joshua|julie|karen|kate|keith|kevin|laura|linda|lisa|lucy|"
+    "margaret|maria|mark|martin|mary|matthew|michael|michelle|mohammed|muhammad|nicola|noah|"
+    "oliver|olivia|patricia|paul|peter|philip|priya|rachel|raj|rebecca|richard|robert|ruth|sam|"
+    "samuel|sandra|sarah|sharon|simon|sophie|stephen|steven|susan|thomas|tom|william"
+)
+_SURNAMES = (
+    "ahmed|ali|allen|baker|begum|brown|campbell|clark|clarke|cooper|davies|davis|edwards|evans|"
+    "hall|harris|harrison|hughes|hussain|jackson|johnson|jones|kaur|khan|king|lee|lewis|martin|"
+    "moore|morgan|morris|murphy|patel|roberts|robinson|scott|singh|smith|taylor|thomas|thompson|"
+    "turner|walker|watson|williams|wilson|wood|wright"
+)
+_WHOLE_VALUES = {
+    "full postcodes": (f"(?i){_POSTCODE}", 0.5),
+    "e-mail addresses": (_EMAIL, 0.5),
+    "phone numbers": (_PHONE, 0.5),
+    "National Insurance numbers": (r"(?i)[A-Z]{2}(?: ?\d\d){3} ?[A-D]", 0.8),
+    "addresses": (rf"(?i)(?:.{{0,30}} )?{_STREET}\b.{{0,60}}", 0.4),
+    "names": (f"{_TITLED_NAME}(?: \\S+){{0,2}}", 0.4),
+}
+_EMBEDDED = (
+    rf"(?i:\b{_POSTCODE}\b)|{_EMAIL}|(?:\B|\b){_PHONE}\b|\b{_TEN_DIGITS}\b|\b{_TITLED_NAME}|"
+    rf"(?i:\b(?:dob|d\.o\.b\.?|born|date of birth)\W{{1,3}}(?:on )?\d[\w/.-]+)"
+)
+
+
+def has_check_digit(text: str) -> bool:
+    """Modulus 11, which NHS and CHI numbers share."""
+    digits = [int(character) for character in text if character in "0123456789"]
+    total = sum(digit * weight for digit, weight in zip(digits, range(10, 0, -1), strict=False))
+    return len(digits) == 10 and total % 11 == 0
+
+
+def identifier_kind(heading: Heading, sample: pa.Array) -> str | None:
+    """What kind of direct identifier a column holds, judged on a sample of its distinct values."""
+    if heading.says(headings.BIRTH) and not heading.says("year|month|age"):
+        return None if matching(sample, r"\d{4}").all() and len(sample) else BIRTHS
+    if not len(sample):
+        return None
+    if _are_health_numbers(heading, sample):
+        return "NHS or CHI numbers"
+    for kind, (pattern, share) in _WHOLE_VALUES.items():
+        if matching(sample, pattern).mean() >= share:
+            return kind
+    # Under these headings, a yes-or-no flag identifies nobody.
+    if matching(sample, r"(?i)[01yn]|yes|no|true|false").all():
+        return None
+    if heading.says(headings.PHONE) and matching(sample, r"(\D*\d){6}.*").any():
+        return "phone numbers"
+    wordy = matching(sample, r".*\pL\pL.*").any()
+    if wordy and heading.says(headings.ADDRESS) and not heading.says("type|status|id|code"):
+        return "addresses"
+    if wordy and (heading.says(headings.NAME) or _are_names(sample)):
+        return "names"
+    return None
+
+
+def scrub(labels: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The texts with any identifier in them replaced, and which texts had one."""
+    suspect = flags(pc.match_substring_regex(labels, _EMBEDDED))
+    if not suspect.any():
+        return labels, suspect
+    cleaned = [_embedded().sub(_replacement, text) for text in labels.filter(suspect).to_pylist()]
+    scrubbed = pc.replace_with_mask(labels, pa.array(suspect), pa.array(cleaned, pa.string()))
+    return scrubbed, flags(pc.not_equal(scrubbed, labels))
+
+
+@cache
+def _embedded() -> re.Pattern[str]:
+    return re.compile(_EMBEDDED.replace(r"(?:\B|\b)", r"(?<![\w.])"), re.ASCII)
+
+
+def _replacement(found: re.Match[str]) -> str:
+    text = found[0]
+    if re.fullmatch(r"[1-9]\d{9}", text) and (not has_check_digit(text) or is_snomed(text)):
+        return text
+    # "B12 1st dose" is not a postcode.
+    return text if re.fullmatch(r"\w{2,4} (1st|2nd|3rd|\dth)", text) else REMOVED
+
+
+def _are_health_numbers(heading: Heading, sample: pa.Array) -> bool:
+    # A spreadsheet drops the first zero of a CHI number, and some programs add ".0".
+    texts = pc.replace_substring_regex(sample, r"\.0$", "")
+    shaped = texts.filter(matching(texts, _TEN_DIGITS)).to_pylist()
+    if heading.says(headings.NHS_NUMBER) and not heading.says("pseudo\\w*|hash\\w*|encrypted"):
+        return bool(matching(texts, r"\d[\d -]{7,}|\d\.\d+E\+0?9").any())
+    if not shaped:
+        return False
+    # One random number in eleven passes, so a column is judged by its share.
+    passing = sum(has_check_digit(text) and not is_snomed(text) for text in shaped)
+    return passing >= 0.6 * len(shaped) and (passing >= 5 or len(shaped) * 2 >= len(sample))
+
+
+def _are_names(sample: pa.Array) -> bool:
+    word = r"[\pL'’.-]+"
+    if len(sample) < 3 or matching(sample, rf"{word}(,? {word}){{0,3}}").mean() < 0.9:
+        return False
+    common = rf"(?i)(?:{word},? )?(?:{_FORENAMES}|{_SURNAMES})(?:,? {word}){{0,2}}"
+    places = (
+        r"(?i).*\b(st|saint|surgery|practice|hospital|centre|clinic|ward|road|syndrome|disease)\b.*"
+    )
+    known = (matching(sample, common) & ~matching(sample, places)).sum()
+    return bool(known >= max(2, len(sample) * 0.15))

@@ -1,0 +1,272 @@
+"""Suggesting what each column is for: by its heading, then its content, then its neighbours."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from cmr_desktop.records.choices import Choices, CodeSystem
+from cmr_desktop.records.coding import matching, spread
+from cmr_desktop.records.dataset import ColumnType, Role
+from cmr_desktop.records.meaning import headings
+from cmr_desktop.records.meaning.column_types import Candidate
+
+SINGLE_ROLES = (
+    Role.AGE,
+    Role.SEX,
+    Role.PRACTICE,
+    Role.DATE,
+    Role.SYSTEM,
+    Role.EPISODE,
+    Role.PATIENT,
+)
+
+_SEXES = r"(?i)m|f|male|female|man|woman|men|women"
+_EPISODES = (
+    r"(?i)f|n|o|first( ever)?|new( event)?|ongoing|review|flare[ -]?up|end(ed)?|none|continuing|"
+    r"follow[ -]?up"
+)
+_SYSTEMS = (
+    r"(?i).*\b(emis|vision|inps|systm ?one|tpp|microtest|isoft|cerner|epic|medicus)\b.*|emis.*"
+)
+_CODING_SYSTEMS = r"(?i).*\b(read|ctv3|snomed|icd).*"
+_ODS_CODE = r"[A-HJ-NPSWYZ]\d{5}"
+_TOKEN = r"\S{1,40}|\pL+ \d+"
+_SAMPLE_ROWS = 20_000
+_MOST_PAIRED = 25  # columns of one kind that are tried against their neighbours
+
+
+class _Suggestions:
+    def __init__(self, columns: Sequence[Candidate], settled: dict[Candidate, Role]) -> None:
+        self.columns = columns
+        self.roles = dict(settled)
+
+    def open(self, test: Callable[[Candidate], object] = bool) -> list[Candidate]:
+        """The columns that have values and no role yet, and pass a test."""
+        return [c for c in self.columns if c not in self.roles and c.rows and test(c)]
+
+    def having(self, role: Role) -> list[Candidate]:
+        return [column for column in self.columns if self.roles.get(column) is role]
+
+    def give(self, role: Role, test: Callable[[Candidate], object]) -> None:
+        if role not in SINGLE_ROLES:
+            self.roles.update(dict.fromkeys(self.open(test), role))
+        elif not self.having(role):
+            self.roles.update(dict.fromkeys(self.open(test)[:1], role))
+
+
+def suggest_roles(columns: Sequence[Candidate], settled: dict[Candidate, Role]) -> list[Role]:
+    """`settled` has the roles that the user chose, and the identifiers."""
+    found = _Suggestions(columns, settled)
+    _by_heading(found)
+    _by_content(found)
+    _by_neighbours(found)
+    # Many measurements look like ages, so the heading must say nothing, or there be no rival.
+    numbers = found.open(lambda c: c.type is ColumnType.NUMBER)
+    alone = len(numbers) == 1 and found.having(Role.SEX) and found.having(Role.CODE)
+    found.give(Role.AGE, lambda c: (alone or c.heading.says(headings.NEUTRAL)) and _are_ages(c))
+    return [found.roles.get(column, Role.OTHER) for column in columns]
+
+
+def assign_role(choices: Choices, name: str, role: Role) -> Choices:
+    """Record the user's choice. A role that only one column can have leaves its last holder."""
+    for other, choice in choices.columns.items():
+        if choice.role is role and role in SINGLE_ROLES:
+            choices = choices.with_column(other, role=None)
+    return choices.with_column(name, role=role)
+
+
+def _by_heading(found: _Suggestions) -> None:
+    def says(pattern: str, unless: str = "(?!)") -> Callable[[Candidate], bool]:
+        return lambda c: c.heading.says(pattern) and not c.heading.says(unless) and not is_date(c)
+
+    def is_date(column: Candidate) -> bool:
+        return column.type is ColumnType.DATE
+
+    found.give(Role.OTHER, says(headings.CODING_SYSTEM))
+    found.give(Role.PATIENT, says(headings.PATIENT))
+    found.give(Role.AGE, says(headings.AGE_IN_YEARS))
+    found.give(
+        Role.AGE, lambda c: says(headings.AGE, headings.NOT_AGE)(c) and c.type is ColumnType.NUMBER
+    )
+    found.give(Role.AGE, says(headings.AGE, headings.NOT_AGE))
+    found.give(Role.SEX, lambda c: says(headings.SEX)(c) and c.text.distinct <= 30)
+    found.give(Role.PRACTICE, lambda c: says(headings.PRACTICE)(c) and c.heading.says("prac\\w*"))
+    found.give(Role.PRACTICE, lambda c: says(headings.PRACTICE)(c) and not _is_flag(c))
+    found.give(Role.SYSTEM, lambda c: says(headings.SYSTEM)(c) and c.share(_CODING_SYSTEMS) < 0.5)
+    found.give(Role.EPISODE, lambda c: says(headings.EPISODE)(c) and c.text.distinct <= 30)
+    found.give(Role.TERM, lambda c: says(headings.TERM)(c) and _is_wordy(c))
+    found.give(
+        Role.CODE,
+        lambda c: (
+            says(headings.CLINICAL_CODE)(c)
+            and c.heading.is_key
+            and not _is_flag(c)
+            and _is_token(c)
+            and c.share(r"\pL[\p{Ll} ]+") < 0.5
+        ),
+    )
+    events = [c for c in found.open(is_date) if not c.heading.says(headings.CLERICAL_DATE)]
+    found.give(Role.DATE, lambda c: c in events and c.heading.says(headings.EVENT_DATE))
+    found.give(Role.DATE, lambda c: c in events)
+    found.give(Role.DATE, is_date)
+
+
+def _by_content(found: _Suggestions) -> None:
+    def spelt(pattern: str, share: float, kinds: int) -> Callable[[Candidate], bool]:
+        return lambda c: (
+            c.text.distinct <= 50
+            and c.share(pattern) >= share
+            and matching(c.sample, pattern).sum() >= kinds
+        )
+
+    found.give(Role.SEX, spelt(_SEXES, 0.8, 2))
+    found.give(Role.EPISODE, spelt(_EPISODES, 0.8, 2))
+    found.give(Role.SYSTEM, spelt(_SYSTEMS, 0.5, 1))
+    found.give(
+        Role.PRACTICE,
+        lambda c: (
+            c.share(_ODS_CODE) >= 0.9 and not _is_row_key(c) and c.text.distinct * 2 <= c.rows
+        ),
+    )
+    found.give(
+        Role.CODE,
+        lambda c: (
+            c.code_system
+            and c.type is ColumnType.TEXT
+            and (c.code_system is CodeSystem.SNOMED or not c.heading.says("id|ref|key|no|number"))
+        ),
+    )
+    found.give(Role.IGNORED, _is_row_key)
+
+
+def _by_neighbours(found: _Suggestions) -> None:
+    def keys() -> list[Candidate]:
+        return found.open(_is_id_like)[:_MOST_PAIRED]
+
+    for term in found.having(Role.TERM) + found.open(_is_wordy)[:_MOST_PAIRED]:
+        for code in found.having(Role.CODE)[:_MOST_PAIRED] + keys():
+            alike = 0.3 <= term.text.distinct / max(code.text.distinct, 1) <= 4
+            is_known = Role.CODE in (found.roles.get(code),) or term in found.roles
+            if alike and (is_known or _could_be_terms(term)) and _determines(term, code, 0.2):
+                found.roles.setdefault(code, Role.CODE)
+                found.roles.setdefault(term, Role.TERM)
+                break
+
+    for system in found.having(Role.SYSTEM) or found.open(_could_be_system)[:_MOST_PAIRED]:
+        for practice in found.having(Role.PRACTICE) or keys():
+            if (
+                practice.text.distinct >= 2 * system.text.distinct
+                and _determines(practice, system, 0.05)
+                and (
+                    system in found.roles
+                    or practice in found.roles
+                    or not _are_bands(system, practice)
+                )
+            ):
+                found.roles.update({practice: Role.PRACTICE, system: Role.SYSTEM})
+                break
+        if found.having(Role.SYSTEM):
+            break
+
+    if sex := found.having(Role.SEX):
+        people = [c for c in keys() if c.text.distinct * 20 >= c.rows]
+        found.give(Role.PATIENT, lambda c: c in people and _determines(c, sex[0], 0.05))
+
+
+def _is_flag(column: Candidate) -> bool:
+    return column.share(r"(?i)-?\d|[yn]|yes|no|true|false") == 1
+
+
+def _is_token(column: Candidate) -> bool:
+    return column.share(_TOKEN) >= 0.8
+
+
+def _is_wordy(column: Candidate) -> bool:
+    return (
+        column.type is ColumnType.TEXT
+        and column.share(r"(?s).*\pL{3}.*") >= 0.8
+        and (
+            column.heading.says(headings.TERM)
+            or matching(column.sample, r"(?s).*\pL.* .*").mean() >= 0.3
+        )
+    )
+
+
+def _could_be_terms(column: Candidate) -> bool:
+    return column.text.distinct > 12 and not column.heading.says(f"name|{headings.PLACE}")
+
+
+def _is_id_like(column: Candidate) -> bool:
+    if column.heading.is_quantity or column.text.distinct < 6 or column.type is ColumnType.DATE:
+        return False
+    if column.type is ColumnType.NUMBER:
+        return column.share(r"\d+(\.0)?") >= 0.99
+    return _is_token(column) and column.share(r".*\d.*|[A-Z]+") >= 0.5
+
+
+def _could_be_system(column: Candidate) -> bool:
+    return (
+        column.type is ColumnType.TEXT
+        and 2 <= column.text.distinct <= 12
+        and not column.heading.says(f"{headings.PLACE}|band|group|type|size|rural\\w*|urban")
+        and not _is_flag(column)
+        and column.share(_CODING_SYSTEMS) < 0.5
+    )
+
+
+def _is_row_key(column: Candidate) -> bool:
+    """Whether the column only tells the rows apart."""
+    rows = len(column.text.codes)
+    if column.text.distinct < rows or rows < 3 or column.type is ColumnType.DATE:
+        return False
+    if column.heading.says(headings.ROW_NUMBER) or column.heading.is_key:
+        return rows >= 20 or column.heading.says(f"{headings.ROW_NUMBER}|^id$|record|event")
+    if rows < 20 or not _is_id_like(column):
+        return False
+    if column.type is ColumnType.TEXT:
+        return True
+    numbers = column.read(ColumnType.NUMBER).values[1:]
+    return bool(rows >= 1000 or np.ptp(numbers) < 1.2 * rows or (np.diff(numbers) > 0).all())
+
+
+def _are_ages(column: Candidate) -> bool:
+    if column.type is not ColumnType.NUMBER:
+        return False
+    if column.heading.is_quantity and not column.heading.says("^years$"):
+        return False
+    years = column.read(ColumnType.NUMBER, column.sampled).values[1:]
+    rows = column.sampled.counts[1:]
+    plausible = (years >= 0) & (years <= 110) & (years == np.floor(years))
+    return bool(
+        np.average(plausible, weights=rows) >= 0.97
+        and plausible.sum() >= min(15, max(column.rows / 2, 3))
+        and np.average(years[plausible], weights=rows[plausible]) >= 5
+    )
+
+
+def _determines(key: Candidate, other: Candidate, tolerance: float) -> bool:
+    """Whether rows that share a key share the other value, far more than chance would have it."""
+    rows = spread(len(key.text.codes), _SAMPLE_ROWS)
+    keys, values = key.text.codes[rows], other.text.codes[rows]
+    present = (keys > 0) & (values > 0)
+    order = np.argsort(keys[present], kind="stable")
+    keys, values = keys[present][order], values[present][order]
+    paired = keys[1:] == keys[:-1]
+    if not paired.any():
+        return False
+    shares = np.unique(values, return_counts=True)[1] / len(values)
+    by_chance = paired.sum() * (1 - shares @ shares)
+    return bool(
+        by_chance >= 5 and (values[1:] != values[:-1])[paired].sum() <= tolerance * by_chance
+    )
+
+
+def _are_bands(bands: Candidate, measure: Candidate) -> bool:
+    """Whether each value covers one stretch of a measurement, as age bands do."""
+    if measure.type is not ColumnType.NUMBER:
+        return False
+    numbers = measure.read(ColumnType.NUMBER).values
+    rows = spread(len(measure.text.codes), _SAMPLE_ROWS)
+    in_order = bands.text.codes[rows][np.argsort(numbers[measure.text.codes[rows]])]
+    in_order = in_order[in_order > 0]
+    return bool(np.count_nonzero(in_order[1:] != in_order[:-1]) < bands.text.distinct)

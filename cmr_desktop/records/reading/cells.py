@@ -1,0 +1,117 @@
+"""A file's cells as coded text, gathered a batch of rows at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, time
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.records.choices import DecimalMark
+from cmr_desktop.records.coding import encode, narrow
+from cmr_desktop.records.dataset import Column, ColumnType, Role
+from cmr_desktop.records.reading import limits
+
+_PADDING = " \t\r\n\0\x1a\u200b\u3000\ufeff"
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """What a reader found in a file."""
+
+    columns: tuple[Column, ...]
+    format: str
+    skipped: Counter[str] = field(default_factory=Counter)  # rows that hold no record, by kind
+    decimal: DecimalMark | None = "point"  # what the format implies, if anything
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    has_layout: bool = False
+
+
+class Gatherer:
+    def __init__(self, headings: Sequence[str]) -> None:
+        limits.check_shape(0, len(headings))
+        self.headings = headings
+        self.rows = 0
+        self._parts: list[list[tuple[np.ndarray, pa.Array]]] = [[] for _ in headings]
+
+    def add(self, arrays: Sequence[pa.Array]) -> None:
+        """Take the next rows, as one array for each column."""
+        self.rows += len(arrays[0])
+        limits.check_shape(self.rows, len(arrays))
+        for number, (array, parts) in enumerate(zip(arrays, self._parts, strict=True), 1):
+            coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
+            texts, indices = _as_text(coded.dictionary), coded.indices
+            if indices.null_count:
+                indices = indices.cast(pa.int32()).fill_null(len(texts))
+                texts = pa.concat_arrays([texts, pa.array([""])])
+            if texts.nbytes > limits.MAX_CELL_LENGTH:
+                longest = pc.max(pc.utf8_length(texts)).as_py()
+                limits.check(
+                    longest, limits.MAX_CELL_LENGTH, f"characters in a cell of column {number}"
+                )
+            parts.append((narrow(indices.to_numpy(), len(texts)), texts))
+
+    def columns(self, progress: Progress) -> tuple[Column, ...]:
+        columns = []
+        for heading, parts in zip(self.headings, self._parts, strict=True):
+            progress.check()
+            columns.append(join_parts(heading, parts))
+            parts.clear()
+        return tuple(columns)
+
+
+def join_parts(heading: str, parts: Sequence[tuple[np.ndarray, pa.Array]]) -> Column:
+    """One column from runs of rows that each have their own labels."""
+    if sum(texts.nbytes for _, texts in parts) >= 2**31:
+        raise InputError(f"The column ‘{heading}’ has more than 2 GB of text, which is the limit.")
+    every_text = pa.concat_arrays([pa.array([], pa.string()), *(texts for _, texts in parts)])
+    new_codes, labels = encode(tidy(every_text))
+    codes = np.empty(sum(len(indices) for indices, _ in parts), new_codes.dtype)
+    row = label = 0
+    for indices, texts in parts:
+        codes[row : row + len(indices)] = new_codes[label : label + len(texts)].take(indices)
+        row, label = row + len(indices), label + len(texts)
+    return Column(heading, ColumnType.TEXT, Role.OTHER, codes, labels)
+
+
+def tidy(texts: pa.Array) -> pa.Array:
+    """Remove the differences that nobody can see: padding, and how accents are stored."""
+    if pc.all(pc.string_is_ascii(texts)).as_py() is False:
+        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFC"), "[\xa0\u202f]", " ")
+    return pc.utf8_trim(texts, _PADDING)
+
+
+def tidy_row(cells: Iterable[str]) -> list[str]:
+    return tidy(pa.array(list(cells), pa.string())).to_pylist()
+
+
+def spell_cell(value: object) -> str:
+    """A typed cell as its program would show it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        # Past 15 digits a stored number has lost its end, and the exponent shows as much.
+        return "" if value != value else f"{value:.15G}"
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return "" if value is None else str(value)
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_boolean(values.type):
+        return pc.utf8_upper(values.cast(pa.string())).fill_null("")
+    if pa.types.is_floating(values.type):
+        # By way of text, so that a single-precision 0.1 does not become 0.100000001.
+        numbers = values.cast(pa.string()).cast(pa.float64()).fill_null(np.nan).to_numpy()
+        whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 1e15)
+        integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
+        return pc.if_else(whole, integers, values.cast(pa.string())).fill_null("")
+    return values.cast(pa.string()).fill_null("")

@@ -1,0 +1,240 @@
+"""Delimited text, and the fixed-width text that SQL Server's tools write."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.records.choices import Layout
+from cmr_desktop.records.dataset import Column
+from cmr_desktop.records.reading import layout, limits
+from cmr_desktop.records.reading.cells import Gatherer, Grid, tidy_row
+from cmr_desktop.records.reading.text_blocks import count_lines, utf8_blocks, whole_rows
+from cmr_desktop.records.wording import counted
+
+SEPARATORS = {
+    "\t": "tabs",
+    ",": "commas",
+    ";": "semicolons",
+    "|": "bars",
+    "~": "tildes",
+    "^": "carets",
+}
+_UNDERLINE = re.compile(r"^-+(?:([ \t,;|~^])-+)+ *\r?$", re.MULTILINE)
+_CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+_TOP_BYTES = 2**18
+
+csv.field_size_limit(limits.MAX_LINE_BYTES)
+
+
+def read_delimited(
+    stream: IO[bytes], wanted: Layout, progress: Progress, on_block: Callable[[], None]
+) -> Grid:
+    blocks = utf8_blocks(stream)
+    start = next(blocks, b"")
+    sample = start[:_TOP_BYTES].decode(errors="ignore")
+    if re.match(r"(?i)\s*(<\?xml|<!doctype|<html|<table|%PDF|\{\s*\"|\[\s*\{|\{\\rtf)", sample):
+        raise InputError(
+            "It is a document or a web page, not a table. If Excel opens it, save it from there "
+            "as a workbook or as CSV."
+        )
+    underline = _UNDERLINE.search("\n".join(sample.splitlines()[:10]))
+    separator = underline[1] if underline else _find_separator(sample)
+    # SQL Server underlines its headings and quotes nothing.
+    rows = whole_rows(chain([start], blocks), None if underline else separator)
+    if underline and separator == " ":
+        rows, separator = _cut_to_widths(rows, underline[0]), "\x1f"
+    parser = _Parser(next(rows, b""), separator, not underline, wanted)
+    for block in chain([parser.first_records], rows):
+        on_block()
+        parser.parse(block)
+    described = SEPARATORS.get(separator)
+    grid = Grid(
+        parser.finish(progress),
+        f"Text separated by {described}" if described else "Fixed-width text",
+        parser.skipped,
+        # Semicolons are what Excel writes where the comma is the decimal mark.
+        decimal=None if separator == ";" else "point",
+    )
+    return layout.without_clutter(grid, parser.top)
+
+
+def _find_separator(sample: str) -> str:
+    if declared := re.match(r'"?sep=(.)"?[\r\n]', sample):
+        return declared[1] if declared[1] in SEPARATORS else ","
+
+    def merit(separator: str) -> tuple[float, int]:
+        reader = csv.reader(
+            io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True
+        )
+        widths = [len(row) for row in islice(reader, layout.TOP_ROWS) if "".join(row).strip()]
+        split = Counter(width for width in widths if width > 1)
+        width, rows = split.most_common(1)[0] if split else (1, 0)
+        # One column may have a comma in some of its cells, but then its heading has none.
+        if rows * 2 < len(widths) and width not in widths[:5]:
+            return 0, 0
+        return rows, width
+
+    best = max(SEPARATORS, key=merit)
+    return best if merit(best)[0] else "\t"
+
+
+def _cut_to_widths(blocks: Iterator[bytes], underline: str) -> Iterator[bytes]:
+    """Put a separator between the columns that the runs of dashes mark out."""
+    starts = [run.start() for run in re.finditer("-+", underline)]
+    for block in blocks:
+        lines = pa.array(block.splitlines(), pa.binary()).cast(pa.string())
+        cells = [
+            pc.utf8_slice_codeunits(lines, start, stop)
+            for start, stop in zip(starts, [*starts[1:], limits.MAX_LINE_BYTES], strict=True)
+        ]
+        aligned = pc.invert(pc.match_substring_regex(lines, r"^(\(\d+ rows? aff|Completion time:)"))
+        for start in starts[1:]:
+            gap = pc.utf8_slice_codeunits(lines, start - 1, start)
+            aligned = pc.and_(aligned, pc.is_in(gap, pa.array([" ", ""])))
+        # A line that overruns a column stays whole, to be judged like any line of the wrong width.
+        joined = pc.if_else(aligned, pc.binary_join_element_wise(*cells, "\x1f"), lines)
+        yield "\n".join([*joined.to_pylist(), ""]).encode()
+
+
+class _Parser:
+    """Parses blocks of rows, and accounts for every line that has the wrong number of cells."""
+
+    def __init__(self, block: bytes, separator: str, quoted: bool, wanted: Layout) -> None:
+        self._separator, self._quoted = separator, quoted
+        lines = block.splitlines(keepends=True)
+        reader = self._reader(line.decode() for line in lines)
+        rows, ends = [], [0]
+        for row in islice(reader, max(layout.TOP_ROWS, wanted.heading_row or 0)):
+            limits.check_shape(0, len(row))
+            rows.append(tidy_row(row))
+            ends.append(reader.line_num)
+        if rows and rows[0] and re.fullmatch("sep=.?", rows[0][0]):
+            rows[0] = ["sep="]
+        self.top = layout.find_top(rows, wanted.heading_row)
+        self._line = ends[self.top.rows]
+        self.first_records = b"".join(lines[self._line :])
+        self.skipped: Counter[str] = Counter()
+        self._gatherer = Gatherer(_fitted(self.top.headings, rows[self.top.rows :]))
+        self._first_misfit: str | None = None
+        self._misfits = 0
+
+    def parse(self, block: bytes) -> None:
+        if not block:
+            return
+        width = len(self._gatherer.headings)
+        misfits: list[tuple[int, str]] = []
+
+        def on_misfit(row: arrow_csv.InvalidRow) -> str:
+            misfits.append((row.number, row.text))
+            self._misfits += any(self._cells(row.text))
+            return "skip" if self._misfits <= layout.LONGEST_FOOTER else "error"
+
+        table = None
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(block),
+                arrow_csv.ReadOptions(
+                    use_threads=False,
+                    block_size=len(block) + 1,
+                    column_names=[str(place) for place in range(width)],
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=self._separator,
+                    quote_char='"' if self._quoted else False,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=on_misfit,
+                ),
+                arrow_csv.ConvertOptions(default_column_type=_CODED_TEXT, check_utf8=False),
+            )
+        except pa.ArrowInvalid:
+            if not misfits:
+                raise
+        self._account_for(misfits, block, table)
+        assert table is not None
+        for batch in table.to_batches():
+            self._gatherer.add(batch.columns)
+        self._line += count_lines(block)
+
+    def finish(self, progress: Progress) -> tuple[Column, ...]:
+        columns = self._gatherer.columns(progress)
+        for column in columns[len(self.top.headings) :]:
+            if len(column.labels) > 1:
+                raise InputError(
+                    f"Record {column.codes.nonzero()[0][0] + 1:,} has more cells than there are "
+                    "headings. Put quotation marks round any value that holds a separator."
+                )
+        return columns
+
+    def _account_for(
+        self, misfits: list[tuple[int, str]], block: bytes, table: pa.Table | None
+    ) -> None:
+        """A line of the wrong width must be blank, or a footer with no record after it."""
+        records_from = 0 if self._first_misfit else None
+        for earlier, (number, text) in enumerate(misfits):
+            cells = self._cells(text)
+            self.skipped[layout.FOOTER_ROW if any(cells) else layout.BLANK_ROW] += 1
+            if not any(cells):
+                continue
+            line, is_cut_off = self._locate(number, block)
+            message = _describe(line, len(cells), len(self._gatherer.headings), is_cut_off)
+            if not self._first_misfit:
+                self._first_misfit, records_from = message, number - 1 - earlier
+            if not layout.is_footer(cells, len(self._gatherer.headings), after_gap=True):
+                raise InputError(self._first_misfit)
+        if records_from is not None and (table is None or _has_text(table.slice(records_from))):
+            raise InputError(self._first_misfit)
+
+    def _locate(self, row_number: int, block: bytes) -> tuple[int, bool]:
+        """A row's line in the file, and whether the file stops in the middle of it."""
+        lines = block.splitlines(keepends=True)
+        reader = self._reader(line.decode() for line in lines)
+        before = 0
+        for _ in islice(reader, row_number - 1):
+            before = reader.line_num
+        return self._line + before + 1, not lines[before].endswith((b"\n", b"\r"))
+
+    def _cells(self, text: str) -> list[str]:
+        return [cell.strip(" \t\0\x1a\xa0") for cell in next(self._reader(iter([text])), [])]
+
+    def _reader(self, lines: Iterator[str]) -> Any:
+        quoting: Any = csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE
+        return csv.reader(lines, delimiter=self._separator, quoting=quoting)
+
+
+def _fitted(headings: list[str], records: list[list[str]]) -> list[str]:
+    """Allow for a separator that ends the headings alone, or the records alone."""
+    widths = Counter(len(row) for row in records if any(row))
+    width = widths.most_common(1)[0][0] if widths else len(headings)
+    spare = [row[len(headings) :] for row in records if len(row) == width]
+    if any(headings[width:]) or any(map(any, spare)):
+        return headings
+    return (headings + [""] * width)[:width]
+
+
+def _has_text(table: pa.Table) -> bool:
+    return any(
+        pc.any(pc.match_substring_regex(column.cast(pa.string()), r"\S")).as_py()
+        for column in table.columns
+    )
+
+
+def _describe(line: int, cells: int, width: int, is_cut_off: bool) -> str:
+    problem = f"At line {line} it has {counted(cells, 'cell')} where the table has {width:,}"
+    if cells > width:
+        return f"{problem}. Put quotation marks round any value there that holds a separator."
+    if is_cut_off:
+        return f"{problem}, and there it ends, so it was cut off. Copy or export it again."
+    return (
+        f"{problem}. Add the missing cells, or join the line to the next if it was broken in two."
+    )

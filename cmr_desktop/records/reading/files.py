@@ -1,0 +1,261 @@
+"""Opening a file by what it holds, whatever its name says, and stacking several."""
+
+import gzip
+import hashlib
+import io
+import os
+import stat
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+import numpy as np
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.records.choices import DecimalMark, Layout
+from cmr_desktop.records.coding import narrow, row_keys
+from cmr_desktop.records.dataset import Column, Dataset
+from cmr_desktop.records.reading import limits
+from cmr_desktop.records.reading.cells import Grid, join_parts
+from cmr_desktop.records.reading.delimited import read_delimited
+from cmr_desktop.records.reading.typed_files import read_parquet, read_statistical
+from cmr_desktop.records.wording import quoted
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat", ".rpt")
+SUFFIXES = (
+    *TEXT_SUFFIXES,
+    *(".gz", ".zip", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet"),
+    *(".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
+)
+_STATISTICAL_MARKS = {
+    b"$FL2": "SPSS",
+    b"$FL3": "SPSS",
+    b"<stata_dta>": "Stata",
+    bytes(12) + b"\xc2\xea\x81\x60": "SAS",
+    b"HEADER RECORD*******LIB": "SAS transport",
+    **{bytes([version, order, 1]): "Stata" for version in range(104, 116) for order in (1, 2)},
+}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+
+
+@dataclass(frozen=True)
+class Upload:
+    """One table that was read, with an account of every row."""
+
+    name: str
+    path: Path | None
+    sha256: str
+    format: str
+    rows: int
+    skipped: Counter[str]
+    sheet: str | None
+    sheets: tuple[str, ...]
+    notes: tuple[str, ...]
+    has_layout: bool  # whether the headings had to be found, as in text and workbooks
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The cells of one or more uploads, as written. Identifiers are still among them."""
+
+    uploads: tuple[Upload, ...]
+    cells: Dataset
+    decimal: DecimalMark | None
+
+    @classmethod
+    def of(cls, grid: Grid, name: str, path: Path | None, sha256: str) -> "Source":
+        cells = Dataset.of(*grid.columns)
+        found = (grid.skipped, grid.sheet, grid.sheets, grid.notes, grid.has_layout)
+        return cls(
+            (Upload(name, path, sha256, grid.format, len(cells), *found),), cells, grid.decimal
+        )
+
+    @cached_property
+    def duplicates(self) -> int:
+        """How many rows repeat an earlier one in every cell."""
+        if any(column.distinct == len(self.cells) for column in self.cells.columns):
+            return 0
+        keys = row_keys(self.cells.columns)
+        keys.sort()
+        return int(np.count_nonzero(keys[1:] == keys[:-1]))
+
+
+def read_files(paths: Sequence[Path], wanted: Layout, progress: Progress) -> Source:
+    sources = []
+    for number, path in enumerate(paths):
+        share = progress.part(number / len(paths), (number + 1) / len(paths))
+        with opened(path) as file:
+            sha256 = _sha256(file, share.part(0, 0.1))
+            for name, grid in _read(file, path.name, wanted, share.part(0.1, 1)):
+                sources.append(Source.of(grid, name, path.absolute(), sha256))
+    return _stack(sources, progress)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file. Whatever then goes wrong becomes a message that names it and the cause."""
+    try:
+        before = path.stat()
+        if not stat.S_ISREG(before.st_mode):
+            raise InputError("It is a folder or a device, not a file.")
+        limits.check(before.st_size, limits.MAX_UNPACKED_BYTES, "bytes")
+        with path.open("rb") as file:
+            yield file
+            after = os.fstat(file.fileno())
+        if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+            raise InputError("It changed while it was being read. Wait until it has been saved.")
+        return
+    except InputError as error:
+        cause = str(error)
+    except FileNotFoundError:
+        cause = "The file was not found: it has been moved, renamed or deleted."
+    except PermissionError:
+        cause = (
+            "It is locked by another program, or you lack permission to read it. Close it there."
+        )
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile):
+        cause = "The compressed file is damaged or cut off (truncated). Copy or export it again."
+    except OSError as error:
+        cause = f"Its drive could not be read ({error.strerror}). Check the connection."
+    except MemoryError:
+        cause = "There is not enough memory. Close other programs, or ask for a smaller extract."
+    raise InputError(f"{path.name} could not be opened. {cause}")
+
+
+def _sha256(file: IO[bytes], progress: Progress) -> str:
+    digest, size = hashlib.sha256(), _size(file)
+    while block := file.read(2**20):
+        digest.update(block)
+        progress.report(min(file.tell() / max(size, 1), 1), "Reading the file")
+    file.seek(0)
+    return digest.hexdigest()
+
+
+def _size(file: IO[bytes]) -> int:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return size
+
+
+def _read(
+    file: IO[bytes], name: str, wanted: Layout, progress: Progress, packed: IO[bytes] | None = None
+) -> Iterator[tuple[str, Grid]]:
+    """`packed` is the archive that `file` is being unpacked from."""
+    outer = packed or file
+    size = os.fstat(outer.fileno()).st_size
+    mark = cast(io.BufferedReader, file).peek(32)
+    package = next((p for m, p in _STATISTICAL_MARKS.items() if mark.startswith(m)), None)
+
+    def on_block() -> None:
+        done = max(outer.tell(), 1)
+        if file.tell() > 2**26:
+            limits.check(file.tell() / done, limits.MAX_PACKING_RATIO, "times its packed size")
+        progress.report(0.9 * min(done / max(size, 1), 1), "Reading records")
+
+    def whole() -> IO[bytes]:
+        """Some formats are read from both ends, and patient data may not go to a temporary file."""
+        if not packed:
+            return file
+        held = io.BytesIO()
+        while block := file.read(2**22):
+            on_block()
+            limits.check(held.tell(), limits.MAX_WORKBOOK_BYTES, "bytes when unpacked")
+            held.write(block)
+        held.seek(0)
+        return held
+
+    if mark.startswith(b"\x1f\x8b") and not packed:
+        with gzip.GzipFile(fileobj=file) as unpacked:
+            yield from _read(cast(IO[bytes], unpacked), name, wanted, progress, file)
+    elif mark.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")):
+        from cmr_desktop.records.reading.workbook import check_packed_workbook, read_workbook
+
+        book = whole()
+        if mark.startswith(b"PK"):
+            with zipfile.ZipFile(book) as archive:
+                if _WORKBOOK_PARTS.isdisjoint(archive.namelist()):
+                    for member in _tables_in(archive, nested=bool(packed)):
+                        with archive.open(member) as unpacked_member:
+                            inner = f"{name}/{member.filename}"
+                            yield from _read(unpacked_member, inner, wanted, progress, file)
+                    return
+                check_packed_workbook(archive)
+        book.seek(0)
+        yield name, read_workbook(book, wanted, progress)
+    elif wanted.sheet is not None:
+        raise InputError(f"It is not a workbook, so it has no sheet ‘{wanted.sheet}’.")
+    elif mark.startswith(b"PAR1\x15"):
+        yield name, read_parquet(whole(), progress)
+    elif package:
+        yield name, read_statistical(whole(), package, progress)
+    else:
+        yield name, read_delimited(file, wanted, progress, on_block)
+
+
+def _tables_in(archive: zipfile.ZipFile, nested: bool) -> list[zipfile.ZipInfo]:
+    if nested:
+        raise InputError("It is an archive inside an archive. Unpack it first.")
+    members = [
+        member
+        for member in sorted(archive.infolist(), key=lambda member: member.filename)
+        if (path := PurePosixPath(member.filename.lower())).suffix in SUFFIXES
+        and not path.name.startswith((".", "~$", "readme", "read me", "licen"))
+    ]
+    if not members:
+        raise InputError("There is no table in the archive.")
+    if any(member.flag_bits & 1 for member in members):
+        raise InputError("It is locked with a password. Unpack it first.")
+    if any(member.compress_type not in (0, 8, 12, 14) for member in members):
+        raise InputError("It is compressed in a way that cannot be read. Unpack it first.")
+    unpacked = sum(member.file_size for member in members)
+    limits.check(unpacked, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
+    return members
+
+
+def _stack(sources: Sequence[Source], progress: Progress) -> Source:
+    """Columns are matched by heading, in any order and any case."""
+    first = sources[0]
+    if len(sources) == 1:
+        return first
+    uploads = tuple(source.uploads[0] for source in sources)
+    rows = [upload.rows for upload in uploads]
+    if sum(rows) > limits.MAX_ROWS:
+        raise InputError(f"Together the files have more than {limits.MAX_ROWS:,} rows, the limit.")
+    aligned = [_aligned(source, first) for source in sources]
+    columns = []
+    for parts in zip(*aligned, strict=True):
+        progress.check()
+        columns.append(join_parts(parts[0].name, [(part.codes, part.labels) for part in parts]))
+    cells = Dataset(
+        tuple(columns),
+        np.concatenate([source.cells.source_rows for source in sources]),
+        np.repeat(narrow(np.arange(len(sources)), len(sources)), rows),
+    )
+    agreed = all(source.decimal == first.decimal for source in sources)
+    return Source(uploads, cells, first.decimal if agreed else None)
+
+
+def _aligned(source: Source, first: Source) -> list[Column]:
+    spare = {column.name: column for column in source.cells.columns}
+    found, lacking = [], []
+    for name in first.cells.names:
+        alike = (other for other in spare if other.casefold() == name.casefold())
+        if match := name if name in spare else next(alike, None):
+            found.append(spare.pop(match))
+        else:
+            lacking.append(name)
+    if lacking or spare:
+        differences = [f"lacks {quoted(lacking)}"] * bool(lacking)
+        differences += [f"adds {quoted(spare)}"] * bool(spare)
+        raise InputError(
+            f"{source.uploads[0].name} cannot be stacked under {first.uploads[0].name}: it "
+            f"{' and '.join(differences)}. Open files together only if they have the same columns."
+        )
+    return found

@@ -1,0 +1,234 @@
+"""Finding the table among a file's titles, blank rows and footers."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.records.choices import USUAL_MISSING
+from cmr_desktop.records.coding import flags, free_name, keep_labels, matching
+from cmr_desktop.records.dataset import MISSING, Column
+from cmr_desktop.records.reading.cells import Grid
+
+Row = Sequence[str]
+
+TOP_ROWS = 200
+LONGEST_FOOTER = 30
+BLANK_ROW, FOOTER_ROW = "blank row", "footer row"
+
+_FIGURE = re.compile(r"[-+£$€(]?\d[\d\s.,:/TZ+E%)-]*|\d{1,2}[- ]?[A-Za-z]{3,9}[- ]?\d{2,4}.*")
+_RULE = re.compile(r"-{2,}|={2,}|[-=]?")
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|units?|years?|yrs|months|days|kg|g|mg|cm|mm|m|%|£|mmhg|bpm|-|count|text|"
+    r"number|date|[a-zµ]{1,4}/[a-z][a-z0-9²]{0,3}|[dmy/-]{8,10}|"
+)
+_FOOTER = re.compile(
+    r"(?i)\(?[\d,]+ (rows?|records?)\b.*|completion time:.*|```|"
+    r"(grand )?totals?( (rows|records|patients|count))?\W*[\d,]*|"
+    r"(source|notes?|row count|record count)\s*:.*|end of (report|file|data|extract).*|"
+    r"(report )?(generated|printed|exported|produced|run) (on|by|at)\b.*|page \d+( of \d+)?"
+)
+
+
+@dataclass(frozen=True)
+class Top:
+    """What comes before the first record."""
+
+    headings: list[str]
+    rows: int
+    skipped: Counter[str]
+    has_headings: bool
+
+
+def find_top(rows: Sequence[Row], heading_row: int | None) -> Top:
+    """`rows` are a file's first rows. `heading_row` is the user's choice, if any."""
+    if not any(any(row) for row in rows):
+        raise InputError("It is empty.")
+    if heading_row and heading_row > len(rows):
+        raise InputError(f"Row {heading_row} is too far down to hold the headings.")
+    at, has_headings = (heading_row - 1, True) if heading_row else _find_start(rows)
+    has_headings = has_headings and heading_row != 0
+    skipped = Counter("title row" if any(row) else BLANK_ROW for row in rows[:at])
+    if not has_headings:
+        return Top([""] * len(rows[at]), at, skipped, False)
+    end = at + 1
+    if end < len(rows) and (is_rule(rows[end]) or _is_units(rows[end], rows[end + 1 :])):
+        skipped["underline" if is_rule(rows[end]) else "units row"] += 1
+        end += 1
+    return Top(list(rows[at]), end, skipped, True)
+
+
+def is_rule(row: Row) -> bool:
+    return (
+        any(len(cell) > 1 for cell in row)
+        and all(_RULE.fullmatch(cell) and (cell or len(row) > 1) for cell in row)
+        and sum(map(bool, row)) > len(row) / 2
+    )
+
+
+def is_footer(row: Row, width: int, after_gap: bool) -> bool:
+    """Whether one of the last rows is a remark or a total, as opposed to a record."""
+    filled = [cell for cell in row if cell]
+    if not filled or is_rule(row):
+        return True
+    if _FOOTER.fullmatch(filled[0]) and (filled[0] == row[0] or len(filled) == 1):
+        return all(map(_FIGURE.fullmatch, filled[1:]))
+    is_remark = len(filled) == 1 and " " in row[0] and not _FIGURE.fullmatch(row[0])
+    return is_remark and after_gap and width > 1
+
+
+def without_clutter(grid: Grid, top: Top) -> Grid:
+    """Drop and count the rows that hold no record, and give every column its own name."""
+    columns, skipped = grid.columns, grid.skipped + top.skipped
+    rows = len(columns[0].codes)
+    blank = _rows_where(columns, lambda column: np.arange(len(column.labels)) == MISSING)
+    repeats = _rows_where(columns, _repeats_heading) if top.has_headings else blank[:0]
+    repeats = np.setdiff1d(repeats, blank)
+    footer = np.setdiff1d(_footer_rows(columns, blank), repeats)
+    skipped += Counter(
+        {BLANK_ROW: len(blank), "repeated heading": len(repeats), FOOTER_ROW: len(footer)}
+    )
+    if len(dropped := np.concatenate([blank, repeats, footer])):
+        kept = np.ones(rows, bool)
+        kept[dropped] = False
+        columns = tuple(keep_labels(c, c.counts > 0) for c in (c.take(kept) for c in columns))
+    notes = () if top.has_headings else ("It has no headings, so its columns are numbered.",)
+    grid = replace(grid, columns=columns, skipped=skipped, notes=grid.notes + notes)
+    return named(replace(grid, has_layout=True))
+
+
+def named(grid: Grid) -> Grid:
+    if not grid.columns or not len(grid.columns[0].codes):
+        raise InputError("It has headings but no records.")
+    used = [column for column in grid.columns if column.name or len(column.labels) > 1]
+    taken: set[str] = set()
+    columns = []
+    for number, column in enumerate(used, 1):
+        name = free_name(" ".join(column.name.split()) or f"Column {number}", taken)
+        columns.append(column if name == column.name else replace(column, name=name))
+    return replace(grid, columns=tuple(columns))
+
+
+def _find_start(rows: Sequence[Row]) -> tuple[int, bool]:
+    """The table's first row, and whether it holds headings."""
+    filled = [index for index, row in enumerate(rows) if any(row)]
+    for index in filled[1:]:
+        if is_rule(rows[index]) and index - 1 in filled and index < 10 and len(rows[index]) > 1:
+            return index - 1, True
+    body = [rows[index] for index in filled[len(filled) // 2 :]]
+    sizes = sorted(sum(map(bool, row)) for row in body)
+    usual = sizes[len(sizes) // 2]
+    figures = _figure_columns(body)
+    wide = [index for index in filled if _is_wide(rows[index], usual)] or filled
+    candidates = []
+    after_record, records = False, 0
+    for index in range(wide[0], min(len(rows), wide[0] + 30)):
+        row = rows[index]
+        if records > 3:
+            break
+        if not any(row):
+            after_record = False
+        elif index in wide and not after_record:
+            if _could_be_headings(row, rows[index + 1 :], figures):
+                candidates.append(index)
+                after_record = not figures
+            else:
+                after_record = _span(row) >= usual
+        records += after_record
+    # Only a few rows of export details can lie between the first wide row and the headings.
+    candidates = [i for i in candidates if i == wide[0] or figures or _span(rows[wide[0]]) < usual]
+    if not candidates:
+        return wide[0], False
+
+    def merit(index: int) -> tuple[int, bool]:
+        return len(set(rows[index]) - {""}), index > 0 and not any(rows[index - 1])
+
+    best = max(candidates, key=merit)
+    return (best if best < filled[-1] else candidates[0]), True
+
+
+def _span(row: Row) -> int:
+    return max((place for place, cell in enumerate(row, 1) if cell), default=0)
+
+
+def _is_wide(row: Row, usual: int) -> bool:
+    unnamed_index = len(row) > 1 and not row[0] and all(row[1:])
+    return sum(map(bool, row)) + unnamed_index > usual / 2
+
+
+def _figure_columns(body: Sequence[Row]) -> list[int]:
+    """The places of the columns that hold numbers or dates."""
+    figures: Counter[int] = Counter()
+    for row in body[:30]:
+        for place, cell in enumerate(row):
+            if cell and cell not in USUAL_MISSING:
+                figures[place] += 1 if _FIGURE.fullmatch(cell) else -1
+    return [place for place, lead in figures.items() if lead > 0]
+
+
+def _could_be_headings(row: Row, below: Sequence[Row], figures: list[int]) -> bool:
+    over_figures = [row[p] for p in figures if p < len(row) and row[p] not in ("", *USUAL_MISSING)]
+    numeric = [cell for cell in over_figures if _FIGURE.fullmatch(cell)]
+    are_years = len(numeric) > 1 and all(re.fullmatch(r"(19|20)\d\d", cell) for cell in numeric)
+    if numeric and len(numeric) * 2 >= len(over_figures) and not are_years:
+        return False
+    others = [other for other in below[:50] if other != row]
+    recurring = sum(
+        any(place < len(other) and other[place] == cell for other in others)
+        for place, cell in enumerate(row[:50])
+        if cell
+    )
+    return recurring <= bool(over_figures) or recurring * 3 < sum(map(bool, row[:50]))
+
+
+def _is_units(row: Row, below: Sequence[Row]) -> bool:
+    figures = [place for place in _figure_columns(below) if place < len(row)]
+    over_figures = [row[place] for place in figures if row[place] not in ("", "-", *USUAL_MISSING)]
+    return bool(over_figures) and all(map(_UNIT.fullmatch, row))
+
+
+def _repeats_heading(column: Column) -> np.ndarray:
+    return flags(pc.equal(column.labels, pa.scalar(column.name)))
+
+
+def _rows_where(columns: Sequence[Column], test: Callable[[Column], np.ndarray]) -> np.ndarray:
+    """The rows in which every cell's label passes the test."""
+    rows = None
+    for column in sorted(columns, key=lambda column: len(column.labels) == 1):
+        passing = test(column)
+        if not column.counts[passing].any():
+            return np.zeros(0, np.int64)
+        rows = np.flatnonzero(passing[column.codes]) if rows is None else rows
+        rows = rows[passing[column.codes[rows]]]
+    assert rows is not None
+    return rows
+
+
+def _footer_rows(columns: Sequence[Column], blank: np.ndarray) -> np.ndarray:
+    every = np.ones(len(columns[0].codes), bool)
+    every[blank] = False
+    last = np.flatnonzero(every)[1:][-LONGEST_FOOTER:]
+    gaps = blank[blank > last[0] - 2] if len(last) else blank
+    footer = []
+    for row in last[::-1]:
+        cells = [column.label(column.codes[row]) for column in columns]
+        if not is_footer(
+            cells, len(columns), after_gap=bool((gaps < row).any()) or _odd(columns, cells)
+        ):
+            break
+        footer.append(row)
+    return np.array(footer, np.int64)
+
+
+def _odd(columns: Sequence[Column], cells: Row) -> bool:
+    """Whether the first cell is a phrase in a column that otherwise has next to none."""
+    first = columns[0]
+    if any(cells[1:]):
+        return False
+    phrases = first.counts[matching(first.labels, ".*[A-Za-z] .*")].sum()
+    return bool(phrases <= min(LONGEST_FOOTER, len(first.codes) / 4))

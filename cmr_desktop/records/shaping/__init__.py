@@ -1,0 +1,1 @@
+"""What the user does to the table: joins, grouping, derived columns and filters."""

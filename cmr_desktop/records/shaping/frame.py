@@ -1,0 +1,65 @@
+"""The table on its way from the file to the analyses, with its identifiers still in it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.records.choices import CodeList
+from cmr_desktop.records.clinical_codes import listed_codes
+from cmr_desktop.records.coding import row_values
+from cmr_desktop.records.dataset import ColumnType, Dataset
+from cmr_desktop.records.meaning.columns import Understood
+from cmr_desktop.records.meaning.findings import Finding, Level
+from cmr_desktop.records.wording import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    columns: tuple[Understood, ...]
+    source_rows: np.ndarray
+    uploads: np.ndarray
+    findings: tuple[Finding, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.source_rows)
+
+    def __getitem__(self, name: str) -> Understood:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise InputError(f"There is no column ‘{name}’. There are {quoted(self.names, 30)}.")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def values(self, name: str, wanted: ColumnType) -> np.ndarray:
+        """Each row's number or day."""
+        column = self[name].column
+        if column.type is not wanted:
+            raise InputError(
+                f"A filter or derived column needs ‘{name}’ to hold {wanted}s. Remove that first."
+            )
+        return row_values(column)
+
+    def has_code(self, wanted: CodeList) -> np.ndarray:
+        found = np.zeros(len(self), bool)
+        for name in wanted.columns:
+            column, system = self[name].column, self[name].code_system
+            found |= listed_codes(column.labels, wanted.codes, system, wanted.prefix)[column.codes]
+        return found
+
+    def take(self, rows: np.ndarray) -> "Frame":
+        columns = tuple(replace(c, column=c.column.take(rows)) for c in self.columns)
+        return Frame(columns, self.source_rows[rows], self.uploads[rows], self.findings)
+
+    def adding(self, *columns: Understood) -> "Frame":
+        return replace(self, columns=self.columns + columns)
+
+    def noting(self, sentence: str, level: Level = Level.NOTE) -> "Frame":
+        return replace(self, findings=(*self.findings, Finding(level, sentence)))
+
+    def dataset(self) -> Dataset:
+        columns = tuple(c.for_analysis() for c in self.columns if not c.is_withheld)
+        return Dataset(columns, self.source_rows, self.uploads)

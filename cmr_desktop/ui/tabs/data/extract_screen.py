@@ -1,0 +1,145 @@
+"""What the Data tab shows once an extract is open."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMenu, QSizePolicy, QSplitter, QWidget
+
+from cmr_desktop.records.choices import Choices, Layout
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.wording import counted, listed
+from cmr_desktop.reports.understood import write_understood
+from cmr_desktop.ui.tabs.data.columns_view import ColumnsView
+from cmr_desktop.ui.tabs.data.editor import Editor
+from cmr_desktop.ui.tabs.data.fields import FILE_TYPES, choice_box, fill
+from cmr_desktop.ui.tabs.data.filters_panel import FiltersPanel
+from cmr_desktop.ui.tabs.data.findings_panel import FindingsPanel
+from cmr_desktop.ui.tabs.data.panels import menu_button, offer
+from cmr_desktop.ui.tabs.data.shaping_panel import ShapingPanel
+from cmr_desktop.ui.tabs.data.table_dialogs import HeadingsDialog
+from cmr_desktop.ui.widgets import parts
+from cmr_desktop.ui.widgets.parts import STRETCH, button, card, label, row, stack
+from cmr_desktop.ui.widgets.table_view import TableView
+from cmr_desktop.workflows.opening import open_files
+
+MOST_PREVIEW_COLUMNS = 200
+_SIDE_IN_DIGITS = 52
+
+
+class ExtractScreen(QWidget):
+    def __init__(
+        self,
+        editor: Editor,
+        choose_files: Callable[[], None],
+        open_demo: Callable[[], None],
+        make_map: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self._editor, self._choose_files, self._open_demo = editor, choose_files, open_demo
+        self.title, self.summary = label(look="heading", wrap=False), label(look="muted")
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.sheet = choice_box([])
+        self.sheet.setAccessibleName("Sheet")
+        self.sheet.activated.connect(self._read_sheet)
+        self._sheet_field = parts.holder(row(label("Sheet", wrap=False), self.sheet))
+        self.files = menu_button("Files", self._offer_files, "open")
+        self.map_button = button("Make a cluster map", make_map, "map", primary=True)
+        header = row(
+            stack(self.title, self.summary, gap=1), self._sheet_field, self.files, self.map_button
+        )
+        header.setStretch(0, 1)
+
+        self.columns = ColumnsView(editor)
+        hint = label("Click a type, role or missing share to correct it.", "muted", wrap=False)
+        self.preview = TableView(editor.workspace, "Preview")
+        self.preview.bar.insertWidget(0, label("Preview", "heading", wrap=False))
+        self.preview.caption.setProperty("look", "muted")
+        tables = QSplitter(
+            Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=parts.GAP
+        )
+        tables.addWidget(
+            card(stack(row(label("Columns", "heading"), STRETCH, hint), self.columns, gap=6))
+        )
+        tables.addWidget(card(stack(self.preview)))
+        tables.setSizes([560, 440])
+
+        self.filters, self.shaping = FiltersPanel(editor), ShapingPanel(editor)
+        self.findings = FindingsPanel(editor)
+        cards = stack(
+            *(card(stack(panel)) for panel in (self.filters, self.shaping, self.findings))
+        )
+        cards.setStretch(2, 1)
+        side = parts.scrolled(parts.holder(cards))
+        side.setFixedWidth(_SIDE_IN_DIGITS * self.fontMetrics().horizontalAdvance("0"))
+        layout = stack(header, row(tables, side))
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def show_extract(self, extract: Extract) -> None:
+        upload, dataset = extract.uploads[0], extract.dataset
+        self.title.setText(extract.name)
+        self.summary.setText(_summarise(extract))
+        fill(self.sheet, upload.sheets, upload.sheet)
+        self._sheet_field.setVisible(len(upload.sheets) > 1)
+        parts.set_obstacle(self.map_button, "" if len(dataset) else "The filters leave no records.")
+        caption = "The records to be analysed." if len(dataset) else "The filters leave no records."
+        if len(dataset.columns) > MOST_PREVIEW_COLUMNS:
+            caption += f" Only the first {MOST_PREVIEW_COLUMNS} columns are shown."
+        self.preview.caption.setText(caption)
+        self.preview.show_table(extract.preview(MOST_PREVIEW_COLUMNS))
+        for panel in (self.columns, self.filters, self.shaping, self.findings):
+            panel.show_extract(extract)
+
+    def _offer_files(self, menu: QMenu) -> None:
+        editor = self._editor
+        needs_file = "not for the demo" if editor.extract.synthetic else ""
+        offer(menu, "Open another file…", self._choose_files)
+        offer(menu, "Stack more files under this one…", self._stack, needs_file)
+        offer(menu, "Open the synthetic demo", self._open_demo)
+        menu.addSeparator()
+        fixed = "" if editor.extract.uploads[0].has_layout else "fixed in this format"
+        offer(menu, "Choose the row of headings…", lambda: HeadingsDialog(editor).open(), fixed)
+        offer(menu, "Save the table as CSV (confidential)…", self._save)
+
+    def _stack(self) -> None:
+        names, _ = QFileDialog.getOpenFileNames(self, "Stack more files", "", FILE_TYPES)
+        if names:
+            extract = self._editor.extract
+            paths = [*extract.paths, *map(Path, names)]
+            self._editor.open(lambda progress: open_files(paths, extract.choices, progress))
+
+    def _read_sheet(self) -> None:
+        sheet, current = self.sheet.currentData(), self._editor.extract.uploads[0].sheet
+        if sheet != current:
+            # The box follows the project, so it is still right if the sheet cannot be read.
+            self.sheet.setCurrentIndex(self.sheet.findData(current))
+            self._editor.change(
+                f"Read the sheet {sheet}", lambda _: Choices(layout=Layout(sheet=sheet))
+            )
+
+    def _save(self) -> None:
+        title = "Save the table: it holds single records, so keep it in your secure area"
+        name, _ = QFileDialog.getSaveFileName(self, title, "table-CONFIDENTIAL.csv", "CSV (*.csv)")
+        extract, workspace = self._editor.extract, self._editor.workspace
+
+        def saved(_: None) -> None:
+            workspace.history.record(f"Save the table as {Path(name).name}")
+            workspace.announced.emit(f"Saved {Path(name).name}, for internal use only.")
+
+        if name:
+            self._editor.run(
+                lambda progress: write_understood(extract, Path(name), progress), saved
+            )
+
+
+def _summarise(extract: Extract) -> str:
+    cells = extract.inputs.main.cells
+    size = f"{counted(len(cells), 'record')} in {counted(len(cells.columns), 'column')}"
+    if extract.synthetic:
+        return f"{size}, all made up. No real patient is in them."
+    skipped = sum(upload.skipped.total() for upload in extract.uploads)
+    formats = listed(dict.fromkeys(upload.format for upload in extract.uploads))
+    return (
+        f"Read {size}, and skipped {counted(skipped, 'row') if skipped else 'no rows'}. {formats}."
+    )

@@ -1,0 +1,62 @@
+"""What the Data tab shows before anything is open."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QLabel, QSpinBox, QToolButton, QWidget
+
+from cmr_desktop.ui.theme import icon
+from cmr_desktop.ui.widgets.parts import STRETCH, button, card, holder, label, row, stack
+from cmr_desktop.workflows.opening import DEMO_ROWS, MAX_DEMO_ROWS
+
+_WIDTH_IN_DIGITS = 88
+
+
+class OpeningScreen(QWidget):
+    def __init__(self, choose_files: Callable[[], None], open_demo: Callable[[], None]) -> None:
+        super().__init__()
+        self.open_button = button("Open a file…", choose_files, "open", primary=True)
+        self.demo_button = button("Open the synthetic demo", open_demo, "play")
+        self.options_button = QToolButton()
+        self.options_button.setCheckable(True)
+        self.options_button.setIcon(icon("settings"))
+        self.options_button.setAccessibleName("Demo options")
+        self.options_button.setToolTip("Demo options")
+        self.rows = QSpinBox(minimum=1, maximum=MAX_DEMO_ROWS, singleStep=1000, value=DEMO_ROWS)
+        self.rows.setGroupSeparatorShown(True)
+        self.rows.setSuffix(" records")
+        self.rows.setAccessibleName("Records in the demo")
+        self.patients = QCheckBox("With patient IDs and follow-up visits")
+        options = holder(row(self.rows, self.patients, STRETCH, gap=14))
+        self.options_button.toggled.connect(options.setVisible)
+
+        symbol = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        symbol.setPixmap(icon("table", "accent").pixmap(48))
+        opening = stack(
+            symbol,
+            _centred("Open an extract", "title"),
+            _centred("Choose a file, or drop one here. Several with the same columns are stacked."),
+            row(STRETCH, self.open_button, STRETCH),
+            _centred(
+                "CSV and other text, Excel, Parquet, SPSS, Stata or SAS, zipped or not", "muted"
+            ),
+            gap=14,
+        )
+        about = stack(
+            label("No extract to hand?", "strong"),
+            label("Try made-up GP records. No real patient is in them.", "muted"),
+            gap=2,
+        )
+        offer = row(about, self.demo_button, self.options_button)
+        offer.setStretch(0, 1)
+        privacy = _centred("Your file is never changed, and nothing leaves this computer.", "muted")
+        content = holder(stack(card(opening, 36), card(stack(offer, options), 16), privacy, gap=12))
+        content.setFixedWidth(_WIDTH_IN_DIGITS * self.fontMetrics().horizontalAdvance("0"))
+        options.hide()
+        self.setLayout(stack(STRETCH, row(STRETCH, content, STRETCH), STRETCH))
+
+
+def _centred(text: str, look: str = "") -> QLabel:
+    widget = label(text, look)
+    widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return widget

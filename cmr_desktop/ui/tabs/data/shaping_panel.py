@@ -1,0 +1,81 @@
+"""Derived columns, titles, joins and grouping: those in force, and the buttons that add more."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from cmr_desktop.records.dataset import ColumnType, Role
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.wording import listed
+from cmr_desktop.ui.tabs.data import derived_dialogs as derived
+from cmr_desktop.ui.tabs.data.editor import Editor
+from cmr_desktop.ui.tabs.data.fields import ask_for_file, column_names
+from cmr_desktop.ui.tabs.data.panels import Rows, menu_button, offer, step_row
+from cmr_desktop.ui.tabs.data.step_dialog import StepDialog
+from cmr_desktop.ui.tabs.data.table_dialogs import GroupDialog, JoinDialog, TitlesDialog
+from cmr_desktop.ui.widgets.parts import button, label, row, set_obstacle, stack
+
+
+class ShapingPanel(QWidget):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self.add = menu_button("Add a column", self._offer_columns)
+        self.join = button("Join a table…", self._join)
+        self.group = button("Group rows…", partial(self._open, GroupDialog))
+        buttons = row(self.add, self.join, self.group, gap=6)
+        self.steps = Rows()
+        self.setLayout(stack(label("Build on the table", "heading"), buttons, self.steps))
+
+    def show_extract(self, extract: Extract) -> None:
+        choices, change = extract.choices, self._editor.change
+
+        def step(text: str, **rule: object) -> QWidget:
+            return step_row(text, lambda: change(f"Remove: {text}", lambda c: c.without(**rule)))
+
+        steps = [
+            step(f"Joined {rule.path.name} by {rule.key}", joins=rule) for rule in choices.joins
+        ]
+        steps += [step(f"Titles for {rule.column}", titles=rule) for rule in choices.titles]
+        if choices.group_by:
+            ungroup = partial(change, "Ungroup the rows", lambda c: c.but(group_by=()))
+            steps.append(step_row(f"One row for each {listed(choices.group_by)}", ungroup))
+        steps += [step(rule.name, derived=rule) for rule in choices.derived]
+        self.steps.show_rows(steps)
+        set_obstacle(self.group, "The rows are already grouped." if choices.group_by else "")
+
+    def _offer_columns(self, menu: QMenu) -> None:
+        extract = self._editor.extract
+        dates = len(column_names(extract, ColumnType.DATE))
+        needs_date = "" if dates else "needs a date"
+        needs_visits = (
+            needs_date if extract.dataset.with_role(Role.PATIENT) else "needs a patient ID"
+        )
+        needs_birth = needs_date if derived.birth_columns(extract) else "needs a date of birth"
+        texts = column_names(extract, ColumnType.TEXT)
+        needs_codes = (
+            "" if any(extract.frame[name].original for name in texts) else "needs ungrouped codes"
+        )
+        needs_number = "" if column_names(extract, ColumnType.NUMBER) else "needs a number"
+        for text, dialog, obstacle in (
+            ("Another event within N days…", derived.EventWithinDialog, needs_visits),
+            ("Earlier visits…", derived.EarlierVisitsDialog, needs_visits),
+            ("Any code from a list…", derived.AnyCodeDialog, "" if texts else "needs codes"),
+            (
+                "Days between two dates…",
+                derived.DaysBetweenDialog,
+                "" if dates > 1 else "needs two",
+            ),
+            ("Bands…", derived.BandsDialog, needs_number),
+            ("Age from a date of birth…", derived.AgeDialog, needs_birth),
+            ("Titles for codes…", TitlesDialog, needs_codes),
+        ):
+            offer(menu, text, partial(self._open, dialog), obstacle)
+
+    def _open(self, dialog: Callable[[Editor], StepDialog]) -> None:
+        dialog(self._editor).open()
+
+    def _join(self) -> None:
+        if path := ask_for_file(self, "Choose the table to join"):
+            JoinDialog(self._editor, path).open()

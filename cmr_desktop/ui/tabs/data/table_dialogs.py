@@ -1,0 +1,144 @@
+"""Dialogs that group the rows, join a second table, add code titles, or find the headings."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QSpinBox
+
+from cmr_desktop.records.choices import Choices, CodeSystem, Join, Layout, Titles
+from cmr_desktop.records.dataset import ColumnType, Role
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.meaning.headings import Heading
+from cmr_desktop.records.reading.files import Source, read_files
+from cmr_desktop.records.wording import counted, quoted
+from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.tabs.data import fields
+from cmr_desktop.ui.tabs.data.editor import Editor
+from cmr_desktop.ui.tabs.data.step_dialog import Incomplete, StepDialog
+from cmr_desktop.ui.widgets.parts import button, row
+
+_ENCOUNTER = (
+    r"(encounter|spell|visit|admission|attendance|stay|consultation) (id|no|number|key|ref)"
+)
+
+
+class GroupDialog(StepDialog):
+    def __init__(self, editor: Editor) -> None:
+        explanation = (
+            "For a table with a row for each diagnosis. Rows that agree in the ticked columns "
+            "become one, and their codes go side by side in numbered columns."
+        )
+        super().__init__(editor, "Group to a row for each encounter", explanation, "Group")
+        columns = [c for c in self.extract.frame.columns if c.original]
+        usual = [c.name for c in columns if Heading.of(c.name).says(_ENCOUNTER)][:1]
+        visit = [c.name for c in columns if c.column.role in (Role.PATIENT, Role.DATE)]
+        self.keys = fields.TickList(self.changed, 200)
+        self.keys.offer([c.name for c in columns], usual or (visit if len(visit) == 2 else ()))
+        self.add("One encounter has one", self.keys)
+
+    def choices(self) -> Choices:
+        if not self.keys.ticked:
+            raise Incomplete("Tick the encounter’s ID, or the patient ID and the date.")
+        return self.extract.choices.but(group_by=tuple(self.keys.ticked))
+
+
+class JoinDialog(StepDialog):
+    def __init__(self, editor: Editor, path: Path) -> None:
+        explanation = f"Adds the columns of {path.name} to each record that has the same key."
+        super().__init__(editor, "Join a second table", explanation, "Join")
+        self._path, self._layout = path, Layout()
+        self._problem = f"Reading {path.name}…"
+        self._names = [column.name for column in self.extract.frame.columns if column.original]
+        self.sheet = fields.choice_box([])
+        self.key, self.other_key = fields.choice_box(self._names), fields.choice_box([])
+        self.keep = QCheckBox("Keep records that have no match")
+        self.keep.setChecked(True)
+        self.add("Sheet", self.sheet)
+        self.add("Key in this extract", self.key, self.key.currentIndexChanged)
+        self.add("Key in the second table", self.other_key, self.other_key.currentIndexChanged)
+        self.add("", self.keep, self.keep.toggled)
+        self.form.setRowVisible(self.sheet, False)
+        self.sheet.activated.connect(lambda: self._read(Layout(sheet=self.sheet.currentData())))
+        self._read(self._layout)
+
+    def choices(self) -> Choices:
+        if not self.other_key.count():
+            raise Incomplete(self._problem)
+        rule = Join(
+            path=self._path,
+            layout=self._layout,
+            key=self.key.currentData(),
+            other_key=self.other_key.currentData(),
+            keep_unmatched=self.keep.isChecked(),
+        )
+        return self.extract.choices.adding(joins=rule)
+
+    def description(self) -> str:
+        return f"Join {self._path.name}"
+
+    def _read(self, layout: Layout) -> None:
+        def fail(problem: str) -> None:
+            self._problem = problem
+            self.banner.problem(problem)
+
+        path, self._layout = self._path, layout
+        self.other_key.clear()
+        self.start("read", Job(lambda p: read_files([path], layout, p), self._offer_keys, fail))
+
+    def _offer_keys(self, source: Source) -> None:
+        self.extract = self.extract.holding(self._path, self._layout, source)
+        upload = source.uploads[0]
+        fields.fill(self.sheet, upload.sheets, upload.sheet)
+        self.form.setRowVisible(self.sheet, len(upload.sheets) > 1)
+        ours = {Heading.of(name): name for name in self._names}
+        shared = [c for c in source.cells.columns if Heading.of(c.name) in ours]
+        likely = max(shared, key=lambda column: len(column.labels), default=None)
+        fields.fill(self.other_key, source.cells.names, likely and likely.name)
+        if likely:
+            self.key.setCurrentIndex(self._names.index(ours[Heading.of(likely.name)]))
+
+
+class TitlesDialog(StepDialog):
+    def __init__(self, editor: Editor) -> None:
+        explanation = "Adds a column with each code’s title, from a file of codes and titles."
+        super().__init__(editor, "Add titles to codes", explanation, "Add titles")
+        names = fields.column_names(self.extract, ColumnType.TEXT, first=Role.CODE)
+        self.column = fields.choice_box(n for n in names if self.extract.frame[n].original)
+        self.source = fields.choice_box({None: "WHO ICD-10, built in"})
+        self.source.setAccessibleName("Titles from")
+        self.source.currentIndexChanged.connect(self.changed)
+        self.load_button = button("Load a lookup file…", self._load, "open")
+        sources = row(self.source, self.load_button)
+        sources.setStretch(0, 1)
+        self.add("Codes in", self.column, self.column.currentIndexChanged)
+        self.add("Titles from", sources)
+
+    def choices(self) -> Choices:
+        column, path = self.column.currentData(), self.source.currentData()
+        if not path and self.extract.frame[column].code_system is not CodeSystem.ICD:
+            raise Incomplete(f"‘{column}’ does not hold ICD codes, so load a lookup file.")
+        return self.extract.choices.adding(titles=Titles(column=column, path=path))
+
+    def _load(self) -> None:
+        if path := fields.ask_for_file(self, "Load a lookup file"):
+            self.source.addItem(path.name, str(path))
+            self.source.setCurrentIndex(self.source.count() - 1)
+
+
+class HeadingsDialog(StepDialog):
+    def __init__(self, editor: Editor) -> None:
+        explanation = "Use this if the columns have the wrong names, or the first record is lost."
+        super().__init__(editor, "Choose the row of headings", explanation, "Read again")
+        chosen = self.extract.choices.layout.heading_row
+        self.row = QSpinBox(maximum=1000, value=1 if chosen is None else chosen)
+        self.row.setSpecialValueText("None: there are no headings")
+        self.add("Headings are on row", self.row, self.row.valueChanged)
+
+    def choices(self) -> Choices:
+        return Choices(layout=self.extract.choices.layout.but(heading_row=self.row.value()))
+
+    def outcome(self) -> Callable[[Extract], str]:
+        return lambda revised: (
+            f"{counted(len(revised.frame), 'record')}, under {quoted(revised.frame.names)}. "
+            "Corrections and filters start afresh."
+        )
