@@ -39,23 +39,26 @@ def common_values(column: Column, most: int, containing: str = "") -> dict[str, 
     if containing:
         counts = counts * flags(pc.match_substring(column.labels, containing, ignore_case=True))
     used = np.flatnonzero(counts)
-    top = used[np.argsort(-counts[used], kind="stable")[:most]]
+    if len(used) > most:
+        used = np.sort(used[np.argpartition(-counts[used], most)[:most]])
+    top = used[np.argsort(-counts[used], kind="stable")]
     return dict(zip(column.labels.take(top).to_pylist(), counts[top].tolist(), strict=True))
 
 
 def _common(column: Column) -> tuple[tuple[int, ...], str]:
-    counts = column.counts[MISSING + 1 :]
-    bars = np.sort(counts)[::-1][: min(BARS, column.distinct)]
-    commonest = column.label(int(counts.argmax()) + 1)[:60]
-    return tuple(bars.tolist()), f"{counted(column.distinct, 'value')}, most often {commonest}"
+    rows = {text: n for text, n in common_values(column, BARS + 1).items() if text}
+    examples = ", ".join(text[:60] for text in list(rows)[:4])
+    many = f"{counted(column.distinct, 'value')}: {examples}…"
+    return tuple(rows.values())[:BARS], many if column.distinct > 4 else examples
 
 
 def _spread(column: Column) -> tuple[tuple[int, ...], str]:
     assert column.values is not None
     used = np.flatnonzero(column.counts[MISSING + 1 :]) + 1
-    bars = column.counts[used]
-    if len(used) > BARS:
-        values = column.values[used] / 2  # halved, so that the range cannot overflow
-        places = ((values - values[0]) / (values[-1] - values[0]) * BARS).astype(np.int64)
-        bars = np.bincount(places.clip(max=BARS - 1), bars, BARS).astype(np.int64)
+    offsets = column.values[used] / BARS - column.values[used[0]] / BARS  # this cannot overflow
+    width = offsets[-1] / BARS or 1
+    if not (column.values[used] % 1).any():
+        width = (offsets[-1] // 1 + 1) / BARS  # each bar spans equally many whole numbers
+    places = (offsets / width + 1e-9).astype(np.int64).clip(max=BARS - 1)
+    bars = np.bincount(places, column.counts[used]).astype(np.int64)
     return tuple(bars.tolist()), f"{column.label(used[0])} to {column.label(used[-1])}"

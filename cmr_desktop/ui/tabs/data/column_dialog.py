@@ -31,9 +31,8 @@ class ColumnDialog(StepDialog):
         self._before = self.extract.choices.column(name)
         self._setting, caption, options = _FORMATS[self.extract.frame[name].column.type]
         chosen = getattr(self._before, self._setting)
-        self.format = choice_box(
-            {None: "Work it out from the column", **options}, chosen and str(chosen)
-        )
+        automatic: dict[str | None, str] = {None: "Work it out from the column"}
+        self.format = choice_box(automatic | options, chosen and str(chosen))
         self.missing = QPlainTextEdit(tabChangesFocus=True)
         self.missing.setPlainText("\n".join(self._before.missing) + "\n")
         self.missing.moveCursor(self.missing.textCursor().MoveOperation.End)

@@ -26,7 +26,7 @@ from cmr_desktop.ui.widgets.table_model import Index
 
 NAME, TYPE, ROLE, MISSING, BARS, VALUES, FORMAT = range(7)
 _HEADINGS = ("Column", "Type", "Role", "Missing", "Spread", "Values", "Read as")
-_WIDTHS_IN_DIGITS = (21, 11, 14, 11, 13, 0, 25)
+_WIDTHS_IN_DIGITS = (20, 11, 13, 10, 13, 0, 21)
 _ROOT = QModelIndex()
 _TEXT, _TIP = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.ToolTipRole.value
 _INK = Qt.ItemDataRole.ForegroundRole.value
@@ -67,7 +67,7 @@ class ColumnsModel(QAbstractTableModel):
         assert self.extract
         profile = self.extract.profiles[understood.name]
         share = profile.missing / len(self.extract.frame)
-        missing = "None" if not share else "<0.1%" if share < 0.001 else f"{share:.1%}"
+        missing = "0%" if not share else "<0.1%" if share < 0.001 else f"{share:.1%}"
         if role == _TIP and index.column() == MISSING:
             return tooltip(f"{counted(profile.missing, 'record')}. Click to say what is missing.")
         text = (

@@ -11,8 +11,7 @@ from cmr_desktop.records.dataset import ColumnType, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.headings import Heading
 from cmr_desktop.records.meaning.identifiers import BIRTHS
-from cmr_desktop.records.profile import common_values
-from cmr_desktop.records.wording import listed
+from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.data import fields
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.step_dialog import Incomplete, StepDialog
@@ -45,9 +44,9 @@ class DerivedDialog(StepDialog):
             column = revised.frame[name].column
             if column.type is ColumnType.NUMBER:
                 return f"Its values: {revised.profiles[name].summary}."
-            rows = common_values(column, 20).items()
-            counts = listed((f"‘{value}’ {n:,}" for value, n in rows if value), 6)
-            return f"Records: {counts or 'none'}. {notes(revised)}"
+            rows = zip(column.labels[1:].to_pylist(), column.counts[1:], strict=True)
+            counts = "; ".join(f"{value}: {counted(n, 'record')}" for value, n in list(rows)[:8])
+            return f"{counts}. {notes(revised)}".strip()
 
         return say
 

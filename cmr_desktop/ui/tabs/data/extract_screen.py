@@ -24,7 +24,7 @@ from cmr_desktop.ui.widgets.table_view import TableView
 from cmr_desktop.workflows.opening import open_files
 
 MOST_PREVIEW_COLUMNS = 200
-_SIDE_IN_DIGITS = 52
+_SIDE_IN_DIGITS = 48
 
 
 class ExtractScreen(QWidget):
@@ -32,11 +32,11 @@ class ExtractScreen(QWidget):
         self,
         editor: Editor,
         choose_files: Callable[[], None],
-        open_demo: Callable[[], None],
+        offer_demo: Callable[[], None],
         make_map: Callable[[], None],
     ) -> None:
         super().__init__()
-        self._editor, self._choose_files, self._open_demo = editor, choose_files, open_demo
+        self._editor, self._choose_files, self._offer_demo = editor, choose_files, offer_demo
         self.title, self.summary = label(look="heading", wrap=False), label(look="muted")
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.sheet = choice_box([])
@@ -55,6 +55,7 @@ class ExtractScreen(QWidget):
         self.preview = TableView(editor.workspace, "Preview")
         self.preview.bar.insertWidget(0, label("Preview", "heading", wrap=False))
         self.preview.caption.setProperty("look", "muted")
+        self.preview.grid.setStyleSheet("QTableView::item { padding: 0 3px; }")
         tables = QSplitter(
             Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=parts.GAP
         )
@@ -96,7 +97,7 @@ class ExtractScreen(QWidget):
         needs_file = "not for the demo" if editor.extract.synthetic else ""
         offer(menu, "Open another file…", self._choose_files)
         offer(menu, "Stack more files under this one…", self._stack, needs_file)
-        offer(menu, "Open the synthetic demo", self._open_demo)
+        offer(menu, "Open the synthetic demo…", self._offer_demo)
         menu.addSeparator()
         fixed = "" if editor.extract.uploads[0].has_layout else "fixed in this format"
         offer(menu, "Choose the row of headings…", lambda: HeadingsDialog(editor).open(), fixed)

@@ -73,6 +73,7 @@ def date_box() -> QDateEdit:
     box = QDateEdit()
     box.setCalendarPopup(True)
     box.setDisplayFormat("dd/MM/yyyy")
+    box.setStyleSheet("QDateEdit::drop-down { border: none; width: 18px; }")
     return box
 
 
@@ -108,6 +109,7 @@ class TickList(QListWidget):
         self.ticked: dict[str, None] = {}
         self.setFixedHeight(height)
         self.setUniformItemSizes(True)
+        self.setSpacing(2)
         self.itemChanged.connect(self._note)
         self.itemChanged.connect(on_change)
 
@@ -141,7 +143,7 @@ class CodeListFields:
         self.prefix = QCheckBox("Include codes that start with these")
         self.prefix.setChecked(True)
         self.prefix.toggled.connect(dialog.changed)
-        self.columns = TickList(dialog.changed, 76)
+        self.columns = TickList(dialog.changed, 84)
         columns = dialog.extract.dataset.columns
         self.columns.offer(
             column_names(dialog.extract, ColumnType.TEXT, first=Role.CODE),

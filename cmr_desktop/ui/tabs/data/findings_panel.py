@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from cmr_desktop.records.extract import Extract
@@ -46,6 +46,11 @@ class FindingsPanel(QWidget):
         self.all_clear.setVisible(not self._findings)
         self.next.setVisible(len(self._findings) > _AT_A_TIME)
         self._show(0)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() is QEvent.Type.PaletteChange and self._findings:
+            QTimer.singleShot(0, self, lambda: self._show(self._first))  # to redraw the icons
+        super().changeEvent(event)
 
     def _show(self, first: int) -> None:
         self._first = first if first < len(self._findings) else 0

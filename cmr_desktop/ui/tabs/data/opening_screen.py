@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLabel, QSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QPushButton, QSpinBox, QToolButton, QWidget
 
 from cmr_desktop.ui.theme import icon
 from cmr_desktop.ui.widgets.parts import STRETCH, button, card, holder, label, row, stack
@@ -53,7 +53,9 @@ class OpeningScreen(QWidget):
         content = holder(stack(card(opening, 36), card(stack(offer, options), 16), privacy, gap=12))
         content.setFixedWidth(_WIDTH_IN_DIGITS * self.fontMetrics().horizontalAdvance("0"))
         options.hide()
-        self.setLayout(stack(STRETCH, row(STRETCH, content, STRETCH), STRETCH))
+        self.back_button = QPushButton("Back to the open extract")
+        back = row(STRETCH, self.back_button, STRETCH)
+        self.setLayout(stack(STRETCH, row(STRETCH, content, STRETCH), back, STRETCH))
 
 
 def _centred(text: str, look: str = "") -> QLabel:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, QTimer, SignalInstance
-from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
+from PySide6.QtCore import QEvent, Qt, QTimer, SignalInstance
+from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QPushButton, QWidget
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
@@ -33,19 +33,12 @@ class StepDialog(QDialog):
         self.form = QFormLayout(verticalSpacing=8, horizontalSpacing=12)
         self.banner = Banner()
         self.ok = button(verb, lambda: self._try_out(closing=True), primary=True)
-        self.ok.setDefault(True)
-        layout = stack(
-            label(title, "heading"),
-            label(explanation, "muted"),
-            self.form,
-            STRETCH,
-            self.banner,
-            row(STRETCH, button("Cancel", self.reject), self.ok),
-            gap=10,
+        self._layout = stack(
+            label(title, "heading"), label(explanation, "muted"), self.form, gap=10
         )
-        layout.setContentsMargins(18, 16, 18, 16)
-        self.setLayout(layout)
-        self.setMinimumWidth(540)
+        self._layout.setContentsMargins(18, 16, 18, 16)
+        self.setLayout(self._layout)
+        self.setMinimumWidth(76 * self.fontMetrics().horizontalAdvance("0"))
         self._tried: Extract | None = None
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._try_out)
@@ -81,6 +74,22 @@ class StepDialog(QDialog):
         """Start a job that closing the dialog cancels."""
         self._purposes.add((self, purpose))
         self.editor.workspace.jobs.start_short((self, purpose), job)
+
+    def open(self) -> None:  # type: ignore[override]
+        # Added last, so that the keyboard reaches the fields first.
+        self._layout.addStretch(1)
+        self._layout.addWidget(self.banner)
+        self._layout.addLayout(row(STRETCH, button("Cancel", self.reject), self.ok))
+        for each in self.findChildren(QPushButton):
+            each.setAutoDefault(False)
+        self.ok.setDefault(True)
+        super().open()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.LayoutRequest and self.isVisible():
+            # Qt does not make a window taller for wrapped text.
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+        return super().event(event)
 
     def done(self, result: int) -> None:
         self._pause.stop()

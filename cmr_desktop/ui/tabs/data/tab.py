@@ -31,9 +31,10 @@ class DataTab(QWidget):
         self.banner = Banner()
         self.opening_screen = OpeningScreen(self.choose_files, self.open_demo)
         self.extract_screen = ExtractScreen(
-            self.editor, self.choose_files, self.open_demo, self.map_requested.emit
+            self.editor, self.choose_files, self._offer_demo, self.map_requested.emit
         )
         self.screens = QStackedWidget()
+        self.opening_screen.back_button.clicked.connect(self._show_screen)
         self.screens.addWidget(self.opening_screen)
         self.screens.addWidget(self.extract_screen)
 
@@ -57,6 +58,7 @@ class DataTab(QWidget):
         self.editor.ended.connect(self.progress.hide)
         self.editor.failed.connect(self._on_failure)
         workspace.changed.connect(self._follow_project)
+        self._show_screen()
         self._follow_project()
 
     def choose_files(self) -> None:
@@ -94,14 +96,25 @@ class DataTab(QWidget):
         self.banner.say(message, "problem", ("Dismiss", self.banner.clear))
 
     def _follow_project(self) -> None:
-        extract, earlier = self._workspace.project.extract, self._shown
-        if extract is earlier:
+        extract = self._workspace.project.extract
+        if extract is self._shown:
             return
         self._shown = extract
         if extract:
             self.extract_screen.show_extract(extract)
-        self.screens.setCurrentWidget(self.extract_screen if extract else self.opening_screen)
-        if extract and not earlier and self.isVisible():
+        self._show_screen()
+
+    def _offer_demo(self) -> None:
+        self.screens.setCurrentWidget(self.opening_screen)
+        self.opening_screen.options_button.setChecked(True)
+        self.opening_screen.demo_button.setFocus()
+
+    def _show_screen(self) -> None:
+        is_open = self._shown is not None
+        arriving = is_open and self.screens.currentWidget() is self.opening_screen
+        self.opening_screen.back_button.setVisible(is_open)
+        self.screens.setCurrentWidget(self.extract_screen if is_open else self.opening_screen)
+        if arriving and self.isVisible():
             self.extract_screen.map_button.setFocus()
 
 
