@@ -1,8 +1,7 @@
-import os
-from pathlib import Path
-
 import pytest
 from hypothesis import settings
+
+from tests.locations import SHARED_DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -10,8 +9,6 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def shared_data():
-    default = Path(__file__).parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("CMR_SHARED_DATA", default))
-    if not folder.is_dir():
-        pytest.skip(f"no data folder at {folder}; set CMR_SHARED_DATA")
-    return folder
+    if not SHARED_DATA.is_dir():
+        pytest.skip(f"no data folder at {SHARED_DATA}; set CMR_SHARED_DATA")
+    return SHARED_DATA

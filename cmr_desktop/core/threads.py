@@ -1,17 +1,26 @@
 """The one place where thread counts are set."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+THREADS = min(os.cpu_count() or 1, 4)
+
 
 @contextmanager
-def single_threaded_algebra() -> Iterator[None]:
-    """Small matrix products are quicker on one thread, and their sums then keep one order."""
-    with _controller().limit(limits=1, user_api="blas"):
-        yield
+def thread_team(size: int = THREADS) -> Iterator[Callable[..., Iterable[Any]]]:
+    """A `map` that runs on this many threads.
+
+    Meanwhile each matrix product keeps to one thread: small ones are quicker so, their sums keep
+    one order, and pools do not nest.
+    """
+    with _controller().limit(limits=1, user_api="blas"), ThreadPoolExecutor(size, "team") as pool:
+        yield pool.map if size > 1 else map
 
 
 @cache

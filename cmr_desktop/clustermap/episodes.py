@@ -1,0 +1,158 @@
+"""Episode type by cluster and by system (the paper's Figure 6 and Table 2)."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from cmr_desktop.clustermap.clusters import RECORDS, Clusters
+from cmr_desktop.clustermap.counting import Crosstab
+from cmr_desktop.clustermap.settings import EpisodeSettings, EpisodeType
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.tables import Field, Figure, Kind, Table
+from cmr_desktop.records.dataset import Column, Dataset, Role
+
+MOST_VALUES = 100
+MISSING_SHARE = "Missing share"
+TYPES = list(EpisodeType)
+ARCHETYPES = (
+    "A · Half first, half new",
+    "B · Mostly missing",
+    "C · Mostly first",
+    "D · Half first, a fifth ongoing",
+    "E · Half ongoing",
+    "None of the five",
+)
+
+_USUAL_MEANINGS = {
+    EpisodeType.FIRST: r"f|first([ -]?(ever|episode))?",
+    EpisodeType.NEW: r"n|new( (event|episode|problem))?",
+    EpisodeType.ONGOING: r"o|on[ -]?going( episode)?|review|continuing|(follow|flare)[ -]?up|end(ed)?",
+    EpisodeType.MISSING: r"|m|missing|none|blank|unknown|not (known|recorded|specified)|-\d*",
+}
+# The paper bounds B and C, and describes the others by shares of first, new, ongoing and missing.
+_MOSTLY_MISSING, _MOSTLY_FIRST, _FARTHEST = 0.70, 0.59, 0.25
+_DESCRIBED = {
+    0: (0.47, 0.47, 0.03, 0.03, 0),
+    3: (0.5, 0.2, 0.2, 0.1, 0),
+    4: (0.3, 0.15, 0.5, 0.05, 0),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Episodes:
+    column: str
+    types: np.ndarray  # the place in `TYPES` of each of the column's labels
+    totals: dict[EpisodeType, int]
+    by_cluster: Table  # ranked by missing share, as is `by_system`
+    by_system: Table | None
+    archetypes: Figure
+
+
+def episode_column(dataset: Dataset, settings: EpisodeSettings) -> Column | None:
+    if settings.column is None:
+        column = dataset.with_role(Role.EPISODE)
+        return column if column and column.distinct <= MOST_VALUES else None
+    if settings.column not in dataset.names:
+        raise InputError(f"There is no column ‘{settings.column}’ to use as the Episode type.")
+    column = dataset[settings.column]
+    if column.distinct > MOST_VALUES:
+        raise InputError(
+            f"‘{column.name}’ has {column.distinct:,} different values, so it cannot be the "
+            f"Episode type, which has at most {MOST_VALUES}. Choose another column."
+        )
+    return column
+
+
+def meaning(value: str, settings: EpisodeSettings) -> EpisodeType:
+    """A value that is not recognised is Other, and is never counted as missing."""
+    usual = (kind for kind, spelt in _USUAL_MEANINGS.items() if re.fullmatch(spelt, value, re.I))
+    return settings.meanings.get(value) or next(usual, EpisodeType.OTHER)
+
+
+def tabulate_episodes(
+    dataset: Dataset, clusters: Clusters, settings: EpisodeSettings
+) -> Episodes | None:
+    if not (column := episode_column(dataset, settings)):
+        return None
+    types = np.zeros(len(column.labels), np.uint8)
+    for code in np.flatnonzero(column.counts):
+        types[code] = TYPES.index(meaning(column.label(code), settings))
+    type_of_row = types.take(column.codes)
+    counts = _counts(clusters.labels, len(clusters.sizes), type_of_row)
+    totals = dict(zip(TYPES, counts.sum(axis=0).tolist(), strict=True))
+    shown = [kind for kind in TYPES if kind is not EpisodeType.OTHER or totals[kind]]
+
+    def count_fields(counts: np.ndarray) -> tuple[Field, ...]:
+        share = _missing_share(counts)
+        return (
+            *(Field(kind.value, Kind.COUNT, counts[:, TYPES.index(kind)]) for kind in shown),
+            Field(MISSING_SHARE, Kind.DERIVED, share, style=".1%", counts=("Missing", RECORDS)),
+        )
+
+    ranked = _ranked(counts, clusters.listed)
+    patterns = archetypes_of(counts)
+    pattern_field = Field.of_text(
+        "Archetype", (ARCHETYPES[patterns[n]] if n else "" for n in ranked)
+    )
+    fields = (*clusters.leading_fields(ranked), *count_fields(counts[ranked]), pattern_field)
+    by_cluster, by_system = Table("Episode type by cluster", fields, ranked), None
+
+    if system := dataset.with_role(Role.SYSTEM):
+        per_system = _counts(system.codes, len(system.labels), type_of_row)
+        order = _ranked(per_system, np.flatnonzero(system.counts))
+        fields = (
+            Field.of_text(
+                "System", (text or "(blank)" for text in system.labels.take(order).to_pylist())
+            ),
+            Field(RECORDS, Kind.COUNT, system.counts[order]),
+            *count_fields(per_system[order]),
+        )
+        by_system = Table("Episode type by system", fields)
+
+    members = patterns[clusters.numbers] == np.arange(len(ARCHETYPES))[:, None]
+    pooled = members @ counts[clusters.numbers]
+    fields = (
+        Field.of_text("Archetype", ARCHETYPES),
+        Field("Clusters", Kind.STATISTIC, members.sum(axis=1)),
+        Field(RECORDS, Kind.COUNT, pooled.sum(axis=1)),
+        *count_fields(pooled),
+    )
+    words = "; ".join(
+        f"{name}: {n:,}" for name, n in zip(ARCHETYPES, members.sum(axis=1), strict=True)
+    )
+    table = Table("Episode archetypes", fields)
+    figure = Figure(
+        table.title, table, "Archetype", tuple(shown), f"Clusters of each kind. {words}."
+    )
+    return Episodes(column.name, types, totals, by_cluster, by_system, figure)
+
+
+def archetypes_of(counts: np.ndarray) -> np.ndarray:
+    """The place in `ARCHETYPES` of each row of counts."""
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    distances = np.abs(shares[:, None] - list(_DESCRIBED.values())).sum(axis=2) / 2
+    return np.select(
+        [
+            shares[:, TYPES.index(EpisodeType.MISSING)] > _MOSTLY_MISSING,
+            shares[:, TYPES.index(EpisodeType.FIRST)] > _MOSTLY_FIRST,
+            distances.min(axis=1) <= _FARTHEST,
+        ],
+        [1, 2, np.take(list(_DESCRIBED), distances.argmin(axis=1))],
+        len(ARCHETYPES) - 1,
+    )
+
+
+def _counts(labels: np.ndarray, groups: int, type_of_row: np.ndarray) -> np.ndarray:
+    table, counts = Crosstab.of(labels, groups, type_of_row), np.zeros((groups, len(TYPES)), int)
+    counts[table.group, table.value] = table.count
+    return counts
+
+
+def _missing_share(counts: np.ndarray) -> np.ndarray:
+    sizes = counts.sum(axis=1)
+    return counts[:, TYPES.index(EpisodeType.MISSING)] / np.where(sizes, sizes, np.nan)
+
+
+def _ranked(counts: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return rows[np.argsort(-_missing_share(counts[rows]), stable=True)]

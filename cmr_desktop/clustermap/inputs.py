@@ -1,0 +1,104 @@
+"""Which columns and which rows a map learns from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cmr_desktop.clustermap.counting import combinations
+from cmr_desktop.clustermap.encoding import MAJOR_SHARE, Encoder, fit_encoder
+from cmr_desktop.clustermap.settings import MapSettings, Preset
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
+from cmr_desktop.records.wording import counted, listed, quoted
+
+FEWEST_RECORDS = 6
+_RARE_GROUP_BOOST = 0.2  # a group's records are drawn in proportion to its size to the minus this
+_ROWS_TO_JUDGE_UNIQUENESS = 100
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A column as the training panel offers it."""
+
+    name: str
+    why_not: str  # why the preset leaves it out, if it does
+    usable: bool
+
+
+def candidates(dataset: Dataset, preset: Preset) -> list[Candidate]:
+    found = []
+    for column in dataset.columns:
+        obstacle = _obstacle(column)
+        found.append(Candidate(column.name, obstacle or _objection(column, preset), not obstacle))
+    return found
+
+
+def fit_inputs(dataset: Dataset, settings: MapSettings, progress: Progress) -> Encoder:
+    if len(dataset) < FEWEST_RECORDS:
+        raise InputError(
+            f"A map needs at least {FEWEST_RECORDS} records, and there "
+            f"{'is' if len(dataset) == 1 else 'are'} only {counted(len(dataset), 'record')}. "
+            "Open a larger extract, or loosen any filters."
+        )
+    if dataset.columns and all(np.count_nonzero(c.counts) < 2 for c in dataset.columns):
+        raise InputError("All the records are identical, so there is nothing to map.")
+    offered = candidates(dataset, settings.preset)
+    if settings.columns is None:
+        names = [each.name for each in offered if not each.why_not]
+    else:
+        offered = [each for each in offered if each.name in settings.columns]
+        names = [each.name for each in offered if each.usable]
+    encoder = fit_encoder(dataset, names, settings.scaling, settings.influence, progress)
+    if not encoder.columns:
+        reasons = listed(f"{quoted([c.name])} ({c.why_not})" for c in offered if c.why_not)
+        raise InputError(
+            "There is no usable column to map. "
+            + (f"These are left out: {reasons}. " if reasons else "")
+            + "Choose a column that varies, such as a code or a term."
+        )
+    return encoder
+
+
+def training_rows(
+    dataset: Dataset, encoder: Encoder, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """About `count` rows in random order, drawn so that rare groups are not lost.
+
+    A group is a combination of the influential columns. Systematic sampling gives each its due,
+    and every group has at least one row unless that would fill half the sample.
+    """
+    major = [dataset[name] for name, share in encoder.shares.items() if share >= MAJOR_SHARE]
+    groups = combinations(major) if major else np.zeros(len(dataset), np.uint8)
+    sizes = np.bincount(groups)
+    due = sizes ** (1 - _RARE_GROUP_BOOST)
+    due = np.maximum(due * count / due.sum(), min(1, count / 2 / len(sizes)))
+    quotas = np.diff(np.floor(np.cumsum(due) + rng.random()), prepend=0).astype(np.int64)
+    drawn = np.repeat(np.arange(len(sizes)), quotas)
+    within = np.arange(len(drawn)) - (np.cumsum(quotas) - quotas)[drawn] + rng.random(len(drawn))
+    places = (np.cumsum(sizes) - sizes)[drawn] + (within * (sizes[drawn] / quotas[drawn])).astype(
+        int
+    )
+    return rng.permutation(np.argsort(groups, stable=True).take(places, mode="clip"))
+
+
+def _obstacle(column: Column) -> str:
+    if column.role is Role.PATIENT:
+        return "a patient ID"
+    if column.role is Role.IGNORED:
+        return "ignored"
+    if np.count_nonzero(column.counts) < 2:
+        return "one value only" if column.distinct else "empty"
+    return ""
+
+
+def _objection(column: Column, preset: Preset) -> str:
+    if preset is Preset.RECOMMENDED and Role.EPISODE is column.role:
+        return "tabulated only"
+    if preset is Preset.RECOMMENDED and ColumnType.DATE is column.type:
+        return "a date"
+    rows = len(column.codes)
+    is_plain_text = column.type is ColumnType.TEXT and column.role is Role.OTHER
+    if is_plain_text and rows >= _ROWS_TO_JUDGE_UNIQUENESS and column.distinct > rows / 2:
+        return "rarely repeats"
+    return ""

@@ -1,0 +1,87 @@
+"""What the user can choose about a map, and the two presets."""
+
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cmr_desktop.learning.settings import AutoencoderSettings
+
+Scaling = Literal["balanced", "shared"]
+FEWEST_BOXES, MOST_BOXES = 4, 400
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def but(self, **changes: object) -> Self:
+        return self.model_validate(dict(self) | changes)
+
+
+class Preset(StrEnum):
+    RECOMMENDED = "Recommended"
+    PUBLISHED = "Published method"
+
+
+class MapSettings(_Settings):
+    preset: Preset
+    autoencoder: AutoencoderSettings
+    scaling: Scaling
+    seed: int = Field(0, ge=0)
+    columns: tuple[str, ...] | None = None  # None leaves the choice to the preset
+    influence: dict[str, Annotated[float, Field(gt=0)]] = {}  # multiplies a column's variance
+    roll_up: bool = False  # map code chapters in place of codes and terms
+
+    @property
+    def is_customised(self) -> bool:
+        preset = PRESETS[self.preset]
+        return (self.autoencoder, self.scaling) != (preset.autoencoder, preset.scaling)
+
+
+PRESETS = {
+    Preset.RECOMMENDED: MapSettings(
+        preset=Preset.RECOMMENDED,
+        scaling="balanced",
+        autoencoder=AutoencoderSettings(
+            linear_output=True,
+            penalty_weight=0.00001,
+            sparsity_weight=0.1,
+            layer_steps=25,
+            layer_rows=800,
+            tuning_steps=3000,
+            tuning_rate=0.015,
+            tuning_noise=0.012,
+        ),
+    ),
+    Preset.PUBLISHED: MapSettings(
+        preset=Preset.PUBLISHED, scaling="shared", autoencoder=AutoencoderSettings()
+    ),
+}
+
+PUBLISHED_ASSUMPTIONS = (
+    "All characters share one scale, and numbers and date parts have a quarter of its range.",
+    "The weight penalty (λ) is 0.001 and the sparsity weight (β) is 1, which are MATLAB's defaults.",
+    "Each layer takes 1,000 steps, as in MATLAB, and the stack is not tuned afterwards.",
+    "Training looks at up to 20,000 records; all records are then placed.",
+    "The box size is chosen automatically, and so is the correction that the paper made by hand.",
+)
+
+
+class MeshSettings(_Settings):
+    boxes: int | None = Field(None, ge=FEWEST_BOXES, le=MOST_BOXES)  # along each axis; None chooses
+    more_than: int = Field(5, ge=0)  # a cluster has more records than this
+    join: bool = True
+    correct: bool = True
+
+
+class EpisodeType(StrEnum):
+    FIRST = "First"
+    NEW = "New"
+    ONGOING = "Ongoing"
+    MISSING = "Missing"
+    OTHER = "Other"
+
+
+class EpisodeSettings(_Settings):
+    column: str | None = None  # None is the column that has the Episode role
+    meanings: dict[str, EpisodeType] = {}  # of raw values, where not the usual one

@@ -1,0 +1,38 @@
+"""The folder that an analysis writes from the command line. Everything in it is confidential."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow import csv
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.reports.files import replacing
+
+NAMES = ("CONFIDENTIAL.txt", "records.csv", "summary.json")
+NOTICE = """CONFIDENTIAL
+
+The files in this folder describe single records and hold exact counts. No disclosure control has
+been applied. Keep them inside your organisation's secure area, as you would the extract itself.
+"""
+
+
+def check_destination(folder: Path, inputs: Sequence[Path]) -> None:
+    """Refuse, before any work is done, a folder where the results could not or must not go."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give a folder for the results.")
+    for name in NAMES:
+        if (folder / name).exists() and any((folder / name).samefile(path) for path in inputs):
+            raise InputError(
+                f"The results would overwrite the input {name}. Choose another folder."
+            )
+
+
+def write_run_folder(folder: Path, records: pa.Table, summary: Mapping[str, object]) -> None:
+    """`records` holds numbers only, so nothing in it needs quoting."""
+    with replacing(*(folder / name for name in NAMES)) as (notice, table, digest):
+        notice.write_text(NOTICE, encoding="utf-8")
+        with table.open("wb") as file:
+            csv.write_csv(records, file, csv.WriteOptions(quoting_header="none"))
+        digest.write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n", encoding="utf-8")

@@ -1,0 +1,63 @@
+"""Writing a map's records and summary to a folder."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from cmr_desktop.clustermap.findings import cautions, episode_sentence, fit_sentence, headline
+from cmr_desktop.clustermap.run import MapRun
+from cmr_desktop.clustermap.segmentation import UNCLUSTERED
+from cmr_desktop.clustermap.settings import PUBLISHED_ASSUMPTIONS, Preset
+from cmr_desktop.core.tables import Table
+from cmr_desktop.reports.run_folder import write_run_folder
+
+
+def write_map(run: MapRun, folder: Path, read_seconds: float) -> None:
+    fixed, labels = run.map, run.clusters.labels
+    records = {
+        "row": fixed.dataset.source_rows,
+        **dict(zip("xyz", fixed.positions.T, strict=True)),
+        "cluster": pa.array(labels, mask=labels == UNCLUSTERED),
+    }
+    if fixed.dataset.uploads.any():
+        records["file"] = fixed.dataset.uploads + np.uint16(1)
+    write_run_folder(folder, pa.table(records), _summary(run, read_seconds))
+
+
+def _summary(run: MapRun, read_seconds: float) -> dict[str, object]:
+    fixed, segmentation, episodes = run.map, run.segmentation, run.episodes
+    tables = [run.clusters_table, run.entropies.table, run.entropies.drivers]
+    if episodes:
+        tables += filter(None, (episodes.by_cluster, episodes.by_system, episodes.archetypes.table))
+    warnings = (caution.sentence for caution in cautions(run))
+    return {
+        "findings": [headline(run), *warnings, fit_sentence(run), episode_sentence(run)],
+        "rows": len(fixed.dataset),
+        **asdict(run.clusters.quality),
+        "unexplained": fixed.fit.unexplained,
+        "pca_unexplained": fixed.fit.pca_unexplained,
+        "collapsed": fixed.fit.collapsed,
+        "drivers": segmentation.drivers,
+        "before_correction": asdict(segmentation.before),
+        "ceiling": segmentation.ceiling and asdict(segmentation.ceiling),
+        "boxes": segmentation.boxes,
+        "inputs": fixed.model.encoder.shares,
+        "seconds": {"read": read_seconds, **fixed.seconds},
+        "version": fixed.version,
+        "settings": fixed.settings.model_dump(mode="json"),
+        "assumptions": PUBLISHED_ASSUMPTIONS if fixed.settings.preset is Preset.PUBLISHED else (),
+        "tables": {table.title: _columns(table) for table in tables},
+    }
+
+
+def _columns(table: Table) -> dict[str, list[object]]:
+    return {
+        field.heading: (
+            pa.array(field.values, from_pandas=True)
+            if field.labels is None
+            else field.labels.take(field.values)
+        ).to_pylist()
+        for field in table.fields
+    }

@@ -1,0 +1,160 @@
+"""Making a cluster map, and changing its mesh, clusters and Episode mapping."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cmr_desktop import __version__
+from cmr_desktop.clustermap.clusters import crosstabulate, describe_clusters
+from cmr_desktop.clustermap.composition import clusters_table, quality_table, records_table
+from cmr_desktop.clustermap.drivers import choose_boxes
+from cmr_desktop.clustermap.edits import Edit, Merge, Rename, Split, apply_edits
+from cmr_desktop.clustermap.entropy import colour_codes, entropies
+from cmr_desktop.clustermap.episodes import episode_column, tabulate_episodes
+from cmr_desktop.clustermap.inputs import fit_inputs
+from cmr_desktop.clustermap.model import Cube, MapModel, encode_all
+from cmr_desktop.clustermap.run import MapRun, TrainedMap
+from cmr_desktop.clustermap.segmentation import UNCLUSTERED, Segmentation, segment
+from cmr_desktop.clustermap.settings import EpisodeSettings, MapSettings, MeshSettings
+from cmr_desktop.clustermap.training import train_map
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.records.chapters import rolled_up
+from cmr_desktop.records.dataset import Dataset, Role
+from cmr_desktop.records.extract import Extract
+
+
+def preload() -> None:
+    """Import what the first map would otherwise wait for."""
+    import scipy.sparse.csgraph
+    import scipy.special  # noqa: F401
+
+
+def records_to_map(dataset: Dataset, settings: MapSettings, episodes: EpisodeSettings) -> Dataset:
+    """The records as a map with these settings sees them."""
+    if episodes.column is not None:
+        chosen = episode_column(dataset, episodes)
+        columns = (c.with_role(Role.EPISODE) if c is chosen else c for c in dataset.columns)
+        dataset = replace(dataset, columns=tuple(columns))
+    return rolled_up(dataset) if settings.roll_up else dataset
+
+
+def make_map(
+    extract: Extract,
+    settings: MapSettings,
+    mesh: MeshSettings,
+    episodes: EpisodeSettings,
+    progress: Progress,
+) -> MapRun:
+    watch = Stopwatch()
+    with watch.stage("encode"):
+        progress.report(0, "Encoding")
+        dataset = records_to_map(extract.dataset, settings, episodes)
+        encoder = fit_inputs(dataset, settings, progress)
+    # Placing and tabulating take about as long as training does at a million records.
+    trained = 1 - 0.7 * len(dataset) / (len(dataset) + 1_000_000)
+    with watch.stage("train"):
+        autoencoder, fit = train_map(dataset, encoder, settings, progress.part(0, trained))
+    finishing = progress.part(trained, 1)
+    with watch.stage("place"):
+        codes = encode_all(encoder, autoencoder, dataset, finishing.part(0, 0.5))
+        model = MapModel(encoder, autoencoder, Cube.around(codes))
+        positions = model.cube.positions(codes)
+    with watch.stage("segment"):
+        finishing.report(0.5, "Finding clusters")
+        fixed = TrainedMap(
+            source=extract.name,
+            fingerprint=extract.dataset.fingerprint,
+            version=__version__,
+            settings=settings,
+            dataset=dataset,
+            model=model,
+            fit=fit,
+            positions=positions,
+            colours=colour_codes(positions),
+            automatic_boxes=choose_boxes(dataset, positions, encoder.shares, progress),
+            seconds=watch.seconds,
+        )
+        segmentation = _segment(fixed, mesh, progress)
+    with watch.stage("tables"):
+        finishing.report(0.8, "Making the tables")
+        return _tabulate(fixed, segmentation, (), episodes, progress)
+
+
+def change_mesh(run: MapRun, mesh: MeshSettings, progress: Progress) -> MapRun:
+    segmentation = _segment(run.map, mesh, progress)
+    return _tabulate(run.map, segmentation, run.edits, run.episode_settings, progress)
+
+
+def change_episodes(run: MapRun, settings: EpisodeSettings, progress: Progress) -> MapRun:
+    episodes = tabulate_episodes(run.map.dataset, run.clusters, settings)
+    return replace(run, episode_settings=settings, episodes=episodes)
+
+
+def rename_cluster(run: MapRun, number: int, name: str, progress: Progress) -> MapRun:
+    return _edit(run, Rename(run.clusters.anchor(number), " ".join(name.split())), progress)
+
+
+def merge_clusters(run: MapRun, numbers: Sequence[int], progress: Progress) -> MapRun:
+    anchors = tuple(run.clusters.anchor(number) for number in set(numbers) - {UNCLUSTERED})
+    if len(anchors) < 2:
+        raise InputError("Select at least two clusters to merge.")
+    return _edit(run, Merge(anchors), progress)
+
+
+def split_off(run: MapRun, rows: np.ndarray, progress: Progress) -> MapRun:
+    """Make these records a cluster of their own."""
+    if len(rows) <= (more_than := run.segmentation.settings.more_than):
+        raise InputError(f"A cluster needs more than {more_than:,} records. Select more.")
+    return _edit(run, Split((rows,)), progress)
+
+
+def split_by_column(run: MapRun, number: int, name: str, progress: Progress) -> MapRun:
+    """Each value with enough records becomes a cluster. The commonest keeps the number."""
+    rows = np.flatnonzero(run.clusters.labels == number)
+    codes, more_than = run.map.dataset[name].codes[rows], run.segmentation.settings.more_than
+    sizes = np.bincount(codes)
+    by_value = np.split(rows[np.argsort(codes, stable=True)], np.cumsum(sizes[sizes > 0])[:-1])
+    parts = sorted((part for part in by_value if len(part) > more_than), key=len, reverse=True)
+    if len(parts) < 2:
+        raise InputError(
+            f"Cluster {number} cannot be split by ‘{name}’: that needs two values with more than "
+            f"{more_than:,} records each."
+        )
+    return _edit(run, Split(tuple(parts[1:])), progress)
+
+
+def _edit(run: MapRun, edit: Edit, progress: Progress) -> MapRun:
+    return _tabulate(run.map, run.segmentation, (*run.edits, edit), run.episode_settings, progress)
+
+
+def _segment(fixed: TrainedMap, mesh: MeshSettings, progress: Progress) -> Segmentation:
+    boxes = mesh.boxes or fixed.automatic_boxes
+    return segment(fixed.dataset, fixed.positions, fixed.inputs, mesh, boxes, progress)
+
+
+def _tabulate(
+    fixed: TrainedMap,
+    segmentation: Segmentation,
+    edits: tuple[Edit, ...],
+    episodes: EpisodeSettings,
+    progress: Progress,
+) -> MapRun:
+    dataset, edited = fixed.dataset, apply_edits(segmentation.labels, edits)
+    contents = crosstabulate(dataset, edited.labels, progress)
+    clusters = describe_clusters(dataset, fixed.positions, segmentation, edited, contents)
+    progress.check()
+    regrouped = not all(isinstance(edit, Rename) for edit in edits)
+    return MapRun(
+        map=fixed,
+        segmentation=segmentation,
+        edits=edits,
+        episode_settings=episodes,
+        clusters=clusters,
+        clusters_table=clusters_table(dataset, clusters, segmentation.drivers, contents),
+        quality_table=quality_table(segmentation, clusters if regrouped else None),
+        records_table=records_table(dataset, clusters),
+        entropies=entropies(dataset, clusters, segmentation, contents, fixed.colours),
+        episodes=tabulate_episodes(dataset, clusters, episodes),
+    )

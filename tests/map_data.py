@@ -1,0 +1,104 @@
+"""Synthetic extracts for the cluster map's tests and benchmarks, and an independent mesh."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from cmr_desktop.clustermap.settings import PRESETS, EpisodeSettings, MeshSettings, Preset
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.records.clinical_codes import is_snomed
+from cmr_desktop.records.demo import synthetic_extract
+from cmr_desktop.workflows.mapping import make_map
+from cmr_desktop.workflows.opening import open_files
+
+DRIVERS = ["Clinical System", "Read Code", "Read Term"]
+RECOMMENDED, PUBLISHED = PRESETS[Preset.RECOMMENDED], PRESETS[Preset.PUBLISHED]
+QUICK = RECOMMENDED.but(
+    autoencoder=RECOMMENDED.autoencoder.model_copy(update={"tuning_steps": 600})
+)
+_WORDS = ["acute", "chronic", "recurrent", "viral", "bacterial", "allergic", "left", "right", "upper", "lower", "chest", "skin", "renal", "cardiac", "joint", "sinus", "eye", "ear", "pain", "infection", "lesion", "injury", "swelling", "ulcer", "review"]
+
+
+def demo_frame(rows=11_000, seed=0, patients=False):
+    return synthetic_extract(rows, seed, patients).to_pandas().astype(str)
+
+
+def extract_of(frame, folder):
+    frame.to_csv(folder / "extract.csv", index=False)
+    return open_files([folder / "extract.csv"])
+
+
+def map_of(extract, settings=RECOMMENDED, **mesh):
+    return make_map(extract, settings, MeshSettings(**mesh), EpisodeSettings(), Progress())
+
+
+def snomed_codes(count, rng):
+    stems = rng.choice(np.arange(10_000, 9_000_000), count, replace=False)
+    return [next(filter(is_snomed, (f"{stem}00{d}" for d in range(10)))) for stem in stems]
+
+
+def long_tail(rows=11_000, codes=5000, terms=True, seed=0):
+    """SNOMED-shaped codes whose frequencies fall as one over their rank."""
+    rng = np.random.default_rng(seed)
+    frame = demo_frame(rows, seed).drop(columns=["Read Code", "Read Term", "Coding System"])
+    chances = 1 / np.arange(1, codes + 1)
+    drawn = rng.choice(codes, rows, p=chances / chances.sum())
+    frame["SNOMED Code"] = np.take(snomed_codes(codes, rng), drawn)
+    if terms:
+        titles = [" ".join(rng.choice(_WORDS, rng.integers(3, 7))) for _ in range(codes)]
+        tags = rng.choice(["disorder", "finding", "procedure"], codes)
+        named = [f"{title.capitalize()} ({tag})" for title, tag in zip(titles, tags, strict=True)]
+        frame["Term"] = np.take(named, drawn)
+    return frame
+
+
+def no_drivers(rows=5000, seed=0):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.normal(50, 10, (rows, 8)).round(1)).add_prefix("Measure ")
+
+
+def disguises(frame, seed):
+    """The same records, renamed, reordered and recoded: (name, frame, its drivers' names)."""
+    rng = np.random.default_rng(seed)
+
+    def recode(column, values):
+        return column.map(dict(zip(column.unique(), values, strict=False)))
+
+    def anonymous(table):
+        table = table[rng.permutation(table.columns)]
+        names = {name: f"col{place}" for place, name in enumerate(table, 1)}
+        return table.rename(columns=names), [names[name] for name in DRIVERS]
+
+    words = frame.assign(
+        Gender=frame.Gender.map({"F": "Female", "M": "Male"}),
+        Episode=frame.Episode.map({"F": "First", "N": "New", "O": "Review", "": "None"}),
+        **{"Practice ID": "A81" + frame["Practice ID"]},
+    )
+    numbers = frame.assign(
+        Gender=frame.Gender.map({"F": "2", "M": "1"}),
+        Episode=frame.Episode.map({"F": "1", "N": "2", "O": "3", "": ""}),
+        **{
+            "Read Code": recode(frame["Read Code"], snomed_codes(500, rng)),
+            "Clinical System": recode(frame["Clinical System"], [f"System {s}" for s in "ABCDE"]),
+        },
+    )
+    swapped = frame.assign(
+        **{name: recode(frame[name], rng.permutation(frame[name].unique())) for name in DRIVERS}
+    )
+    yield "as it is", frame, DRIVERS
+    yield "renamed and reordered", *anonymous(frame)
+    yield "words for letters, renamed", *anonymous(words)
+    yield "SNOMED and numbers", numbers, DRIVERS
+    yield "SNOMED and numbers, renamed", *anonymous(numbers)
+    yield "values swapped", swapped, DRIVERS
+
+
+def plain_mesh(positions, boxes):
+    """Each record's set of touching boxes, found with a tree rather than by key arithmetic."""
+    cells = np.minimum(np.floor(positions * np.float32(boxes)), boxes - 1)
+    occupied, box_of = np.unique(cells, axis=0, return_inverse=True)
+    pairs = KDTree(occupied).query_pairs(1, p=np.inf, output_type="ndarray")
+    links = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(occupied),) * 2)
+    return connected_components(links, directed=False)[1][box_of]
