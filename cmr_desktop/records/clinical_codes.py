@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain, dropwhile, takewhile
+from operator import not_
 
 import numpy as np
 import pyarrow as pa
@@ -111,15 +113,17 @@ def split_codes(text: str) -> tuple[str, ...]:
     """The codes in pasted text: several to a line, or one to a line with its title after it."""
     codes: list[str] = []
     for line in text.replace("…", "...").splitlines():
-        for place, word in enumerate(re.findall(r"[^\s,;|\"'‘’“”]+", line)):
-            # CTV3 codes such as XaIQD have no digit, but no word is spelt like them.
-            if re.search(r"\d|[.%*]$|^[XY].+[A-Z]|^X[aE]\w{3}$", word) or (
-                not place and len(word) == 1
-            ):
-                codes.extend(_expand(word))
-            elif word not in ("and", "or"):
-                break
+        # Cells pasted from a spreadsheet may have the title first.
+        cells = [_leading_codes(cell) for cell in line.split("\t")]
+        codes.extend(chain.from_iterable(takewhile(bool, dropwhile(not_, cells))))
     return tuple(dict.fromkeys(codes))
+
+
+def _leading_codes(text: str) -> list[str]:
+    words = [word for word in re.findall(r"[^\s,;|\"'‘’“”]+", text) if word not in ("and", "or")]
+    # CTV3 codes such as XaIQD have no digit, but no word is spelt like them.
+    is_code = re.compile(r"\d|[.%*]$|^[XY].+[A-Z]|^X[aE]\w{3}$|^\w$").search
+    return [code for word in takewhile(is_code, words) for code in _expand(word)]
 
 
 def _expand(word: str) -> list[str]:

@@ -119,8 +119,7 @@ def build_extract(
         if earlier and _reading_choices(earlier.choices) == _reading_choices(choices):
             as_read = earlier.as_read
         else:
-            main = inputs.main
-            as_read = understand(main.cells, main.decimal, choices, progress.part(0, 0.6))
+            as_read = understand(inputs.main, choices, progress.part(0, 0.6))
         frame = _shape(as_read, inputs, choices, progress.part(0.6, 0.8))
         profiles = {c.name: profile(c) for c in _watched(frame.columns, progress)}
 
@@ -217,5 +216,5 @@ def _second_table(
     # The two keys are read alike, so that 007 is not text on one side and 7 on the other.
     alike = choices.but(columns={**choices.columns, other_key: ColumnChoice(type=key.column.type)})
     cells = replace(source.cells, columns=renamed)
-    columns = understand(cells, source.decimal, alike, progress)
+    columns = understand(replace(source, cells=cells), alike, progress)
     return Frame(columns, cells.source_rows, cells.uploads)

@@ -58,7 +58,11 @@ def _read_lookup(path: Path, progress: Progress) -> pa.Table:
     found = {"code": code}
     if titles := [c for c in columns if c is not code and _share(c, r"(?s).*\pL{3}.*") >= 0.6]:
         found["title"] = max(titles, key=lambda c: (_says(c, headings.TERM), c.distinct))
-    return pa.table({name: column.labels.take(column.codes) for name, column in found.items()})
+    table = pa.table({name: column.labels.take(column.codes) for name, column in found.items()})
+    # With no numbers to go by, the first of a list of codes passes for a heading.
+    if re.fullmatch(_CODE, code.name) and not _says(code, f"{headings.CLINICAL_CODE}|code"):
+        return pa.concat_tables([pa.table({name: [c.name] for name, c in found.items()}), table])
+    return table
 
 
 def _read_plain_lines(path: Path, progress: Progress) -> pa.Table | None:

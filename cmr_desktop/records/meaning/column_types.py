@@ -11,7 +11,7 @@ from cmr_desktop.records.dataset import Column, ColumnType
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.dates import could_be_dates, read_dates
 from cmr_desktop.records.meaning.headings import Heading
-from cmr_desktop.records.meaning.numbers import Reading, read_numbers
+from cmr_desktop.records.meaning.numbers import TOO_LONG, Reading, read_numbers
 
 SAMPLE_LABELS = 500
 
@@ -78,11 +78,12 @@ class Candidate:
         return bool(real.all() and len(real) >= 3 and not self.heading.is_key)
 
     def _could_be_serials(self) -> bool:
-        if not self.heading.says(headings.DATE) or self.heading.is_key or not len(self.sample):
+        if not self.heading.says(f"{headings.DATE}|time$") or self.heading.is_key:
             return False
-        if self.heading.says("days|cost|amount|total|count|to date"):
+        if self.heading.says("days|cost|amount|total|count|to date|wait\\w*|response|elapsed"):
             return False
-        serials = matching(self.sample, r"[1-5]\d{4}([.,]\d+)?")
+        years = "[1-5]" if self.heading.says(headings.DATE) else "[34]"  # 1927 or 1982 onwards
+        serials = matching(self.sample, rf"{years}\d{{4}}([.,]\d+)?")
         return bool(serials.any()) and self._mostly(serials | could_be_dates(self.sample))
 
     def _mostly(self, fits: np.ndarray) -> bool:
@@ -94,11 +95,9 @@ class Candidate:
 
     def _are_written_as_codes(self, numbers: pa.Array) -> bool:
         """Whether reading these as numbers would lose something that was written on purpose."""
-        if matching(numbers, r"\d{16,}").any():
-            return True
         if self.heading.is_quantity:
             return False
-        if matching(numbers, r"0\d+([.,]\d+)?|\d{4}\.").any():
+        if matching(self.text.labels, rf"0\d+([.,]\d+)?|\d{{4}}\.|{TOO_LONG}").any():
             return True
         # 493.9, 493.90 and 486 side by side: a measurement has a fixed or the fewest decimals.
         if matching(numbers, r"\d{3}(\.\d\d?)?").all() and matching(numbers, r".*\.\d0").any():

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import Choices, CodeSystem, DecimalMark
 from cmr_desktop.records.clinical_codes import guess_system
@@ -13,6 +14,7 @@ from cmr_desktop.records.coding import (
     BLANK,
     among,
     flags,
+    keep_labels,
     matching,
     relabel,
     spread,
@@ -23,6 +25,7 @@ from cmr_desktop.records.meaning import identifiers
 from cmr_desktop.records.meaning.column_types import SAMPLE_LABELS, Candidate
 from cmr_desktop.records.meaning.numbers import shown_decimal_mark
 from cmr_desktop.records.meaning.roles import suggest_roles
+from cmr_desktop.records.reading.files import Source
 from cmr_desktop.records.wording import counted, listed
 
 _TEXT_ROLES = (
@@ -70,17 +73,18 @@ class Understood:
         return replace(self.column, labels=labels, values=None, type=ColumnType.TEXT)
 
 
-def understand(
-    cells: Dataset, decimal: DecimalMark | None, choices: Choices, progress: Progress
-) -> tuple[Understood, ...]:
-    decimal = choices.decimal or _usual_decimal_mark(cells, decimal)
+def understand(source: Source, choices: Choices, progress: Progress) -> tuple[Understood, ...]:
+    cells = source.cells
+    decimal = choices.decimal or _usual_decimal_mark(cells, source.decimal)
     candidates, kinds = [], {}
     for done, column in enumerate(cells.columns):
         progress.report(0.6 * done / len(cells.columns), "Working out the columns")
         choice = choices.column(column.name)
         candidate = Candidate(column, choice, choices.dates, decimal)
         candidates.append(candidate)
-        kinds[candidate] = identifiers.identifier_kind(candidate.heading, candidate.sample)
+        kinds[candidate] = identifiers.identifier_kind(
+            candidate.heading, candidate.sample, candidate.text.labels
+        )
     for candidate in _unlabelled_births(candidates):
         kinds[candidate] = identifiers.BIRTHS
     settled = {candidate: Role.IDENTIFIER for candidate, kind in kinds.items() if kind}
@@ -89,7 +93,25 @@ def understand(
     for candidate, role in zip(candidates, suggest_roles(candidates, settled), strict=True):
         progress.report(0.6 + 0.4 * len(columns) / len(candidates), "Checking the values")
         columns.append(_settle(candidate, role, kinds[candidate]))
+        if (
+            columns[-1].strays
+            and len(source.uploads) > 1
+            and role not in (Role.IGNORED, Role.IDENTIFIER)
+        ):
+            _check_uploads_agree(candidate, columns[-1].column.type, source)
     return tuple(columns)
+
+
+def _check_uploads_agree(candidate: Candidate, column_type: ColumnType, source: Source) -> None:
+    """One convention for stacked files that have two would misread one of them in silence."""
+    shown: dict[str, str] = {}
+    for number, upload in enumerate(source.uploads):
+        part = candidate.text.take(source.cells.uploads == number)
+        if proven := candidate.read(column_type, keep_labels(part, part.counts > 0)).proven:
+            shown.setdefault(proven, upload.name)
+    if len(shown) > 1:
+        ways = listed(f"{way} in {name}" for way, name in shown.items())
+        raise InputError(f"‘{candidate.text.name}’ is {ways}. Export the files in the same way.")
 
 
 def _usual_decimal_mark(cells: Dataset, implied: DecimalMark | None) -> DecimalMark | None:
@@ -132,6 +154,8 @@ def _settle(candidate: Candidate, role: Role, identifier: str | None) -> Underst
     if column_type is ColumnType.TEXT:
         return _settle_text(candidate, understood)
     reading = candidate.read(column_type)
+    if column_type is ColumnType.NUMBER and not identifier:
+        reading.values[identifiers.stray_health_numbers(text.labels)] = np.nan
     stray = np.isnan(reading.values)
     stray[0] = False
     commonest = np.flatnonzero(stray)[np.argsort(-text.counts[stray], kind="stable")[:5]]
@@ -171,7 +195,7 @@ def _settle_text(candidate: Candidate, understood: Understood) -> Understood:
     # Single words and numbers were judged as a whole column. This looks inside longer text.
     if column.distinct < 100_000 or candidate.share(r"(?s).*[ @].*") > 0:
         scrubbed, changed = identifiers.scrub(column.labels)
-        if role in (Role.CODE, Role.PATIENT, Role.IGNORED) or candidate.heading.is_key:
+        if changed.any() and (role is Role.CODE or candidate.share(r"\d+") > 0.5):
             changed &= ~flags(pc.ascii_is_decimal(column.labels))
         if changed.any() and role is Role.OTHER and not candidate.choice.role:
             withheld = column.with_role(Role.IDENTIFIER)

@@ -87,9 +87,9 @@ def read_dates(
             "mixes real dates with dates left as text, so a spreadsheet has probably swapped day "
             "and month in the real ones; export it again from its source"
         )
-    return Reading(
-        values[codes], words, bool(is_open and not (chosen or usual)), ", and ".join(notes)
-    )
+    ambiguous = bool(is_open and not (chosen or usual))
+    shown = ORDER_WORDS[proven].lower() if only_dmy + only_mdy and not is_open else ""
+    return Reading(values[codes], words, ambiguous, ", and ".join(notes), shown)
 
 
 def as_date(days: float) -> date:

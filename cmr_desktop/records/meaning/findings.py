@@ -16,6 +16,7 @@ from cmr_desktop.records.coding import among, matching
 from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.meaning.columns import Understood
 from cmr_desktop.records.meaning.dates import as_days
+from cmr_desktop.records.meaning.headings import AGE_IN_YEARS, Heading
 from cmr_desktop.records.reading.files import Source
 from cmr_desktop.records.wording import counted, listed, quoted
 
@@ -93,6 +94,13 @@ def about_columns(
             yield from _about_codes(understood)
         yield from _impossible(column)
     yield from _survey_codes(columns)
+    units = [
+        c.name for c in columns if Heading.of(c.name).says("age units?") and c.column.distinct > 1
+    ]
+    for age in (c.name for c in columns if units and c.column.role is Role.AGE):
+        if not Heading.of(age).says(AGE_IN_YEARS):
+            sentence = f"‘{age}’ may not be in years for every record. Filter on ‘{units[0]}’."
+            yield Finding(Level.WARNING, sentence)
     if row_keys := [
         c.name for c in columns if c.column.role is Role.IGNORED and not choices.column(c.name).role
     ]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmr_desktop.records.clinical_codes import is_snomed
-from cmr_desktop.records.coding import flags, matching
+from cmr_desktop.records.coding import flags, matching, spread
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.headings import Heading
 
@@ -16,6 +16,7 @@ BIRTHS = "dates of birth"
 IN_FREE_TEXT = "free text with identifiers in it"
 REMOVED = "[removed]"
 
+_ENOUGH_NUMBERS = 5  # that this many pass the check is not chance
 _AREAS = (
     "A[BL]|B[ABDHLNRST]?|C[ABFHMORTVW]|D[ADEGHLNTY]|E[CHNX]?|F[KY]|G[LUY]?|H[ADGPRSUX]|I[GMPV]|JE|"
     "K[ATWY]|L[ADELNSU]?|M[EKL]?|N[EGNPRW]?|O[LX]|P[AEHLOR]|R[GHM]|S[AEGKLMNOPRSTWY]?|"
@@ -25,7 +26,7 @@ _POSTCODE = rf"(?:{_AREAS})\d[A-Z\d]? {{0,2}}\d[ABD-HJLNP-UW-Z]{{2}}"
 _TEN_DIGITS = r"\d{3}[ -]?\d{3}[ -]?\d{4}"
 _EMAIL = r"[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 _PHONE = r"(?:\+44 ?(?:\(0\))? ?|\(?0)[1-37-8](?:\)?[ -]?\d){9}"
-_TITLED_NAME = r"(?:Mr|Mrs|Miss|Ms|Mx|Dr)\.? (?:[A-Z]\.? )*[A-Z][a-z'-]+"
+_TITLED_NAME = r"(?:Mr|Mrs|Miss|Ms|Dr)\.? (?:[A-Z]\.? )*[A-Z][a-z'-]+"
 _STREET = (
     r"\d+[a-z]?,? (?:[a-z'.]+ ){1,3}(?:road|rd|street|st|lane|avenue|ave|close|drive|crescent|"
     r"terrace|gardens|grove|court|way|place|square|mews|hill)"
@@ -67,13 +68,13 @@ def has_check_digit(text: str) -> bool:
     return len(digits) == 10 and total % 11 == 0
 
 
-def identifier_kind(heading: Heading, sample: pa.Array) -> str | None:
+def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str | None:
     """What kind of direct identifier a column holds, judged on a sample of its distinct values."""
     if heading.says(headings.BIRTH) and not heading.says("year|month|age"):
         return None if matching(sample, r"\d{4}").all() and len(sample) else BIRTHS
     if not len(sample):
         return None
-    if _are_health_numbers(heading, sample):
+    if _are_health_numbers(heading, sample, labels):
         return "NHS or CHI numbers"
     for kind, (pattern, share) in _WHOLE_VALUES.items():
         if matching(sample, pattern).mean() >= share:
@@ -87,6 +88,8 @@ def identifier_kind(heading: Heading, sample: pa.Array) -> str | None:
     if wordy and heading.says(headings.ADDRESS) and not heading.says("type|status|id|code"):
         return "addresses"
     if wordy and (heading.says(headings.NAME) or _are_names(sample)):
+        return "names"
+    if heading.says(headings.PATIENT) and matching(sample, r"\D{2,} \D{2,}").mean() >= 0.8:
         return "names"
     return None
 
@@ -114,17 +117,30 @@ def _replacement(found: re.Match[str]) -> str:
     return text if re.fullmatch(r"\w{2,4} (1st|2nd|3rd|\dth)", text) else REMOVED
 
 
-def _are_health_numbers(heading: Heading, sample: pa.Array) -> bool:
-    # A spreadsheet drops the first zero of a CHI number, and some programs add ".0".
-    texts = pc.replace_substring_regex(sample, r"\.0$", "")
-    shaped = texts.filter(matching(texts, _TEN_DIGITS)).to_pylist()
-    if heading.says(headings.NHS_NUMBER) and not heading.says("pseudo\\w*|hash\\w*|encrypted"):
-        return bool(matching(texts, r"\d[\d -]{7,}|\d\.\d+E\+0?9").any())
+def stray_health_numbers(labels: pa.Array) -> np.ndarray:
+    """In a column of shorter numbers, the odd one that has been typed in the wrong box."""
+    lengths = pc.binary_length(labels).to_numpy()
+    found = np.zeros(len(labels), bool)
+    if np.count_nonzero(lengths >= 9) < _ENOUGH_NUMBERS < np.count_nonzero(lengths < 9):
+        found[lengths == 10] = list(map(has_check_digit, labels.filter(lengths == 10).to_pylist()))
+    return found
+
+
+def _are_health_numbers(heading: Heading, sample: pa.Array, labels: pa.Array) -> bool:
+    if heading.says(headings.NHS_NUMBER) and not heading.says(r"pseudo\w*|hash\w*|encrypted"):
+        return bool(matching(sample, r"\d[\d .-]{7,}|\d\.\d+E\+0?9").any())
+    # With spaces, or with the ".0" that some programs add, ten digits are twelve characters.
+    lengths = pc.binary_length(labels).to_numpy()
+    sized = np.flatnonzero((lengths == 10) | (lengths == 12))
+    texts = labels.take(sized[spread(len(sized), 500)])
+    shaped = texts.filter(matching(texts, rf"{_TEN_DIGITS}(\.0)?")).to_pylist()
     if not shaped:
         return False
     # One random number in eleven passes, so a column is judged by its share.
-    passing = sum(has_check_digit(text) and not is_snomed(text) for text in shaped)
-    return passing >= 0.6 * len(shaped) and (passing >= 5 or len(shaped) * 2 >= len(sample))
+    numbers = (text.removesuffix(".0") for text in shaped)
+    passing = sum(has_check_digit(text) and not is_snomed(text) for text in numbers)
+    is_usual = len(shaped) * 2 >= len(sample)
+    return passing >= 0.6 * len(shaped) and (passing >= _ENOUGH_NUMBERS or is_usual)
 
 
 def _are_names(sample: pa.Array) -> bool:

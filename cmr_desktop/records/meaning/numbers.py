@@ -1,5 +1,6 @@
 """Reading a column as numbers, with one convention for the whole column."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +11,18 @@ from cmr_desktop.records.choices import DecimalMark
 from cmr_desktop.records.coding import flags, matching
 from cmr_desktop.records.dataset import Column
 
+TOO_LONG = r"-?\d{16,}"
+
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?"
 _GROUPED = r"[-+]?[1-9]\d{0,2}((%s\d{3})+|( \d{3})+|('\d{3})+)(%s\d*)?"
 _PATTERNS: dict[DecimalMark, str] = {
     "point": f"{_PLAIN}|" + _GROUPED % (",", r"\."),
     "comma": _PLAIN.replace(r"\.", ",") + "|" + _GROUPED % (r"\.", ","),
 }
-_UNITS = {"£": "pounds", "€": "euros", "$": "dollars", "%": "per cent"}
+_UNIT = (
+    r"(?P<unit>[£€$%]|(?:[kmμ]?g|[cm]m|m[lL]|mmHg|bpm|mmol/(?:[lL]|mol)|year|yr|month|week|day|"
+    r"hour)s?$)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +33,7 @@ class Reading:
     format: str
     ambiguous: bool = False  # another convention fits as well, and gives other values
     note: str = ""
+    proven: str = ""  # the convention that the values themselves show, in words
 
 
 def read_numbers(
@@ -34,6 +41,7 @@ def read_numbers(
 ) -> Reading:
     """`usual` settles a column that fits both decimal marks, such as one of 1,250 and 3,500."""
     digits = flags(pc.ascii_is_decimal(column.labels))
+    digits &= pc.binary_length(column.labels).to_numpy() <= 15  # more cannot be held exactly
     values = np.full(len(digits), np.nan)
     values[digits] = column.labels.filter(digits).cast(pa.float64()).to_numpy()
     if digits[1:].all():
@@ -41,7 +49,8 @@ def read_numbers(
 
     texts, unit = _without_signs(column.labels.filter(~digits))
     rows = column.counts[~digits]
-    fits = {mark: matching(texts, pattern) for mark, pattern in _PATTERNS.items()}
+    exact = ~matching(texts, TOO_LONG)
+    fits = {mark: matching(texts, pattern) & exact for mark, pattern in _PATTERNS.items()}
     lead = rows[fits["point"]].sum() - rows[fits["comma"]].sum()
     marked = fits["point"] & fits["comma"] & matching(texts, ".*[.,].*")
     mark = chosen or ("point" if lead > 0 else "comma" if lead < 0 else usual or "point")
@@ -54,8 +63,10 @@ def read_numbers(
     if len(fitting) and matching(fitting, ".*[,' ].*" if mark == "point" else ".*[.' ].*").any():
         parts.append("with thousands marks")
     if unit:
-        parts.append(f"in {_UNITS[unit]}")
-    return Reading(values, ", ".join(parts), not (chosen or lead or usual) and bool(marked.any()))
+        parts.append(f"in {unit}")
+    ambiguous = not (chosen or lead or usual) and bool(marked.any())
+    proven = f"written with a decimal {'point' if lead > 0 else 'comma'}" if lead else ""
+    return Reading(values, ", ".join(parts), ambiguous, proven=proven)
 
 
 def shown_decimal_mark(texts: pa.Array) -> DecimalMark | None:
@@ -67,10 +78,12 @@ def shown_decimal_mark(texts: pa.Array) -> DecimalMark | None:
 
 
 def _without_signs(texts: pa.Array) -> tuple[pa.Array, str]:
-    """Undo a spreadsheet's number format. Mixed currencies stay as they are, and so do not fit."""
-    texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
-    units = [unit for unit in _UNITS if pc.any(pc.match_substring(texts, unit)).as_py()]
-    unit = units[0] if len(units) == 1 else ""
+    """Undo a spreadsheet's number format. Mixed units stay as they are, and so do not fit."""
+    if pc.all(pc.string_is_ascii(texts)).as_py() is False:
+        texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
+    dressed = texts.filter(matching(texts, rf"[-(]?[£€$][-\d.,' ]+\)?|[-\d.,' ]+{_UNIT}"))
+    units = pc.struct_field(pc.extract_regex(dressed, _UNIT), "unit").unique().to_pylist()
+    unit = max(units, key=len) if len({each.removesuffix("s") for each in units}) == 1 else ""
     if unit:
-        texts = pc.replace_substring_regex(texts, f" ?[{unit}] ?", "")
+        texts = pc.replace_substring_regex(texts, f" ?{re.escape(unit.removesuffix('s'))}s? ?", "")
     return pc.replace_substring_regex(texts, r"^\((\d[\d.,]*)\)$|^(\d*[.,]\d+)-$", r"-\1\2"), unit

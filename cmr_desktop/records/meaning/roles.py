@@ -141,7 +141,11 @@ def _by_content(found: _Suggestions) -> None:
 
 def _by_neighbours(found: _Suggestions) -> None:
     def keys() -> list[Candidate]:
-        return found.open(_is_id_like)[:_MOST_PAIRED]
+        return sorted(found.open(_is_id_like)[:_MOST_PAIRED], key=lambda c: c.text.distinct)
+
+    if sex := found.having(Role.SEX):
+        people = [c for c in keys() if c.text.distinct * 20 >= c.rows]
+        found.give(Role.PATIENT, lambda c: c in people and _determines(c, sex[0], 0.05))
 
     for term in found.having(Role.TERM) + found.open(_is_wordy)[:_MOST_PAIRED]:
         for code in found.having(Role.CODE)[:_MOST_PAIRED] + keys():
@@ -167,10 +171,6 @@ def _by_neighbours(found: _Suggestions) -> None:
                 break
         if found.having(Role.SYSTEM):
             break
-
-    if sex := found.having(Role.SEX):
-        people = [c for c in keys() if c.text.distinct * 20 >= c.rows]
-        found.give(Role.PATIENT, lambda c: c in people and _determines(c, sex[0], 0.05))
 
 
 def _is_flag(column: Candidate) -> bool:
@@ -226,7 +226,8 @@ def _is_row_key(column: Candidate) -> bool:
     if column.type is ColumnType.TEXT:
         return True
     numbers = column.read(ColumnType.NUMBER).values[1:]
-    return bool(rows >= 1000 or np.ptp(numbers) < 1.2 * rows or (np.diff(numbers) > 0).all())
+    are_long = numbers.min() >= 10**7
+    return bool(are_long or np.ptp(numbers) < 1.2 * rows or (np.diff(numbers) > 0).all())
 
 
 def _are_ages(column: Candidate) -> bool:

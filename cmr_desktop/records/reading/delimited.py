@@ -1,7 +1,6 @@
 """Delimited text, and the fixed-width text that SQL Server's tools write."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -21,14 +20,16 @@ from cmr_desktop.records.reading.cells import Gatherer, Grid, tidy_row
 from cmr_desktop.records.reading.text_blocks import count_lines, utf8_blocks, whole_rows
 from cmr_desktop.records.wording import counted
 
+# In order of preference: a comma may be a decimal mark on every line, but the others are not.
 SEPARATORS = {
     "\t": "tabs",
-    ",": "commas",
     ";": "semicolons",
     "|": "bars",
+    ",": "commas",
     "~": "tildes",
     "^": "carets",
 }
+_QUOTED_CELL = re.compile(r'(?<![^\t;|,~^\r\n ])"(?:[^"]++|"")*+"(?![^\t;|,~^\r\n ])')
 _UNDERLINE = re.compile(r"^-+(?:([ \t,;|~^])-+)+ *\r?$", re.MULTILINE)
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _TOP_BYTES = 2**18
@@ -72,20 +73,20 @@ def _find_separator(sample: str) -> str:
     if declared := re.match(r'"?sep=(.)"?[\r\n]', sample):
         return declared[1] if declared[1] in SEPARATORS else ","
 
-    def merit(separator: str) -> tuple[float, int]:
-        reader = csv.reader(
-            io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True
-        )
-        widths = [len(row) for row in islice(reader, layout.TOP_ROWS) if "".join(row).strip()]
-        split = Counter(width for width in widths if width > 1)
-        width, rows = split.most_common(1)[0] if split else (1, 0)
-        # One column may have a comma in some of its cells, but then its heading has none.
-        if rows * 2 < len(widths) and width not in widths[:5]:
-            return 0, 0
-        return rows, width
+    lines = [line for line in re.split("[\r\n]+", _QUOTED_CELL.sub("x", sample)) if line.strip()]
+    lines = lines[: layout.TOP_ROWS]
 
-    best = max(SEPARATORS, key=merit)
-    return best if merit(best)[0] else "\t"
+    def agreeing_lines(separator: str) -> int:
+        counts = [line.count(separator) for line in lines]
+        if not any(counts):
+            return 0
+        usual, agreeing = Counter(filter(None, counts)).most_common(1)[0]
+        # A single column may have commas in some of its cells, but then its heading has none.
+        is_table = agreeing >= max(2, (len(counts) - counts.index(usual)) / 2)
+        are_decimals = all(re.fullmatch(r"-?[\d.]+(,[\d.]+)*", line) for line in lines[1:])
+        return agreeing if counts[0] or (is_table and not are_decimals) else 0
+
+    return max(SEPARATORS, key=agreeing_lines)
 
 
 def _cut_to_widths(blocks: Iterator[bytes], underline: str) -> Iterator[bytes]:
@@ -186,23 +187,29 @@ class _Parser:
             self.skipped[layout.FOOTER_ROW if any(cells) else layout.BLANK_ROW] += 1
             if not any(cells):
                 continue
-            line, is_cut_off = self._locate(number, block)
-            message = _describe(line, len(cells), len(self._gatherer.headings), is_cut_off)
+            width = len(self._gatherer.headings)
+            line, is_cut_off, after_gap = self._locate(number, block)
+            is_apart = after_gap or self._first_misfit is not None
             if not self._first_misfit:
-                self._first_misfit, records_from = message, number - 1 - earlier
-            if not layout.is_footer(cells, len(self._gatherer.headings), after_gap=True):
+                self._first_misfit = _describe(line, len(cells), width, is_cut_off)
+                records_from = number - 1 - earlier
+            # A remark that is set apart may have commas in it. One that is not must end its line.
+            is_prose = len(cells) * 2 <= width and all(re.match(r"\D", cell) for cell in cells)
+            remark = [", ".join(cells)] if is_apart and is_prose else cells
+            if not layout.is_footer(remark, may_be_remark=is_apart or not is_cut_off):
                 raise InputError(self._first_misfit)
         if records_from is not None and (table is None or _has_text(table.slice(records_from))):
             raise InputError(self._first_misfit)
 
-    def _locate(self, row_number: int, block: bytes) -> tuple[int, bool]:
-        """A row's line in the file, and whether the file stops in the middle of it."""
+    def _locate(self, row_number: int, block: bytes) -> tuple[int, bool, bool]:
+        """A row's line, whether the file stops in the middle of it, and whether a gap precedes."""
         lines = block.splitlines(keepends=True)
         reader = self._reader(line.decode() for line in lines)
         before = 0
         for _ in islice(reader, row_number - 1):
             before = reader.line_num
-        return self._line + before + 1, not lines[before].endswith((b"\n", b"\r"))
+        is_cut_off = not lines[before].endswith((b"\n", b"\r"))
+        return self._line + before + 1, is_cut_off, before > 0 and not lines[before - 1].strip()
 
     def _cells(self, text: str) -> list[str]:
         return [cell.strip(" \t\0\x1a\xa0") for cell in next(self._reader(iter([text])), [])]

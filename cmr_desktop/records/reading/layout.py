@@ -64,22 +64,18 @@ def find_top(rows: Sequence[Row], heading_row: int | None) -> Top:
 
 
 def is_rule(row: Row) -> bool:
-    return (
-        any(len(cell) > 1 for cell in row)
-        and all(_RULE.fullmatch(cell) and (cell or len(row) > 1) for cell in row)
-        and sum(map(bool, row)) > len(row) / 2
-    )
+    is_dashes = all(map(_RULE.fullmatch, row)) and any(len(cell) > 1 for cell in row)
+    return is_dashes and sum(map(bool, row)) > len(row) / 2
 
 
-def is_footer(row: Row, width: int, after_gap: bool) -> bool:
+def is_footer(row: Row, may_be_remark: bool) -> bool:
     """Whether one of the last rows is a remark or a total, as opposed to a record."""
     filled = [cell for cell in row if cell]
     if not filled or is_rule(row):
         return True
     if _FOOTER.fullmatch(filled[0]) and (filled[0] == row[0] or len(filled) == 1):
         return all(map(_FIGURE.fullmatch, filled[1:]))
-    is_remark = len(filled) == 1 and " " in row[0] and not _FIGURE.fullmatch(row[0])
-    return is_remark and after_gap and width > 1
+    return may_be_remark and len(filled) == 1 and " " in row[0] and not _FIGURE.fullmatch(row[0])
 
 
 def without_clutter(grid: Grid, top: Top) -> Grid:
@@ -120,16 +116,18 @@ def _find_start(rows: Sequence[Row]) -> tuple[int, bool]:
     for index in filled[1:]:
         if is_rule(rows[index]) and index - 1 in filled and index < 10 and len(rows[index]) > 1:
             return index - 1, True
-    body = [rows[index] for index in filled[len(filled) // 2 :]]
+    several = [index for index in filled if sum(map(bool, rows[index])) > 1]
+    records = several if len(several) > 2 else filled
+    body = [rows[index] for index in records[len(records) // 2 :]]
     sizes = sorted(sum(map(bool, row)) for row in body)
     usual = sizes[len(sizes) // 2]
     figures = _figure_columns(body)
     wide = [index for index in filled if _is_wide(rows[index], usual)] or filled
     candidates = []
-    after_record, records = False, 0
+    after_record, passed = False, 0
     for index in range(wide[0], min(len(rows), wide[0] + 30)):
         row = rows[index]
-        if records > 3:
+        if passed > 3:
             break
         if not any(row):
             after_record = False
@@ -139,7 +137,7 @@ def _find_start(rows: Sequence[Row]) -> tuple[int, bool]:
                 after_record = not figures
             else:
                 after_record = _span(row) >= usual
-        records += after_record
+        passed += after_record
     # Only a few rows of export details can lie between the first wide row and the headings.
     candidates = [i for i in candidates if i == wide[0] or figures or _span(rows[wide[0]]) < usual]
     if not candidates:
@@ -188,7 +186,7 @@ def _could_be_headings(row: Row, below: Sequence[Row], figures: list[int]) -> bo
 
 def _is_units(row: Row, below: Sequence[Row]) -> bool:
     figures = [place for place in _figure_columns(below) if place < len(row)]
-    over_figures = [row[place] for place in figures if row[place] not in ("", "-", *USUAL_MISSING)]
+    over_figures = [row[place] for place in figures if row[place] not in ("", *USUAL_MISSING)]
     return bool(over_figures) and all(map(_UNIT.fullmatch, row))
 
 
@@ -212,23 +210,16 @@ def _rows_where(columns: Sequence[Column], test: Callable[[Column], np.ndarray])
 def _footer_rows(columns: Sequence[Column], blank: np.ndarray) -> np.ndarray:
     every = np.ones(len(columns[0].codes), bool)
     every[blank] = False
-    last = np.flatnonzero(every)[1:][-LONGEST_FOOTER:]
-    gaps = blank[blank > last[0] - 2] if len(last) else blank
     footer = []
-    for row in last[::-1]:
+    for row in np.flatnonzero(every)[:0:-1][:LONGEST_FOOTER]:
         cells = [column.label(column.codes[row]) for column in columns]
-        if not is_footer(
-            cells, len(columns), after_gap=bool((gaps < row).any()) or _odd(columns, cells)
-        ):
+        is_alone = len(cells) > 1 and not any(cells[1:])
+        if not is_footer(cells, may_be_remark=is_alone and _has_few_phrases(columns[0])):
             break
         footer.append(row)
     return np.array(footer, np.int64)
 
 
-def _odd(columns: Sequence[Column], cells: Row) -> bool:
-    """Whether the first cell is a phrase in a column that otherwise has next to none."""
-    first = columns[0]
-    if any(cells[1:]):
-        return False
-    phrases = first.counts[matching(first.labels, ".*[A-Za-z] .*")].sum()
-    return bool(phrases <= min(LONGEST_FOOTER, len(first.codes) / 4))
+def _has_few_phrases(column: Column) -> bool:
+    phrases = column.counts[matching(column.labels, ".*[A-Za-z:] .*")].sum()
+    return bool(phrases <= LONGEST_FOOTER and phrases * 2 < len(column.codes))

@@ -12,6 +12,7 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.records.reading import limits
 
 BLOCK_BYTES = 2 * 2**20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _QUOTE = ord('"')
 _NOT_TEXT = (
     "It is not a table in any format that can be opened: it holds binary data, or text in an "
@@ -28,8 +29,10 @@ def utf8_blocks(stream: IO[bytes]) -> Iterator[bytes]:
             block += more
             limits.check(len(block), limits.MAX_LINE_BYTES, "bytes in one line")
         if not decoder and not block.isascii():
-            found = from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
-            if (best := found.best()) is None:
+            # Of those that fit, the first: the library's own ranking takes £ in UTF-8 for Â£.
+            fitting = from_bytes(block, cp_isolation=_ENCODINGS, threshold=10)
+            best = min(fitting, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
+            if best is None:
                 raise InputError(_NOT_TEXT)
             decoder = codecs.getincrementaldecoder(best.encoding)()
         first, unpacked = not unpacked, unpacked + len(block)

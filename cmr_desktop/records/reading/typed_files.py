@@ -53,6 +53,10 @@ def read_statistical(stream: IO[bytes], package: str, progress: Progress) -> Gri
     import pyreadstat
 
     read = getattr(pyreadstat, _STATISTICAL_READERS[package])
+    # A transport file does not count its rows, but it does come in blocks of 80 bytes.
+    if package == "SAS transport" and stream.seek(0, 2) % 80:
+        raise InputError(_damaged(package))
+    stream.seek(0)
     try:
         _, about = read(stream, metadataonly=True, output_format="dict")
         limits.check_shape(about.number_rows or 0, about.number_columns)

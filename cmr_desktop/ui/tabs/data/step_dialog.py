@@ -33,11 +33,9 @@ class StepDialog(QDialog):
         self.form = QFormLayout(verticalSpacing=8, horizontalSpacing=12)
         self.banner = Banner()
         self.ok = button(verb, lambda: self._try_out(closing=True), primary=True)
-        self._layout = stack(
-            label(title, "heading"), label(explanation, "muted"), self.form, gap=10
-        )
-        self._layout.setContentsMargins(18, 16, 18, 16)
-        self.setLayout(self._layout)
+        self._body = stack(label(title, "heading"), label(explanation, "muted"), self.form, gap=10)
+        self._body.setContentsMargins(18, 16, 18, 16)
+        self.setLayout(self._body)
         self.setMinimumWidth(76 * self.fontMetrics().horizontalAdvance("0"))
         self._tried: Extract | None = None
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
@@ -75,11 +73,11 @@ class StepDialog(QDialog):
         self._purposes.add((self, purpose))
         self.editor.workspace.jobs.start_short((self, purpose), job)
 
-    def open(self) -> None:  # type: ignore[override]
+    def open(self) -> None:
         # Added last, so that the keyboard reaches the fields first.
-        self._layout.addStretch(1)
-        self._layout.addWidget(self.banner)
-        self._layout.addLayout(row(STRETCH, button("Cancel", self.reject), self.ok))
+        self._body.addStretch(1)
+        self._body.addWidget(self.banner)
+        self._body.addLayout(row(STRETCH, button("Cancel", self.reject), self.ok))
         for each in self.findChildren(QPushButton):
             each.setAutoDefault(False)
         self.ok.setDefault(True)
