@@ -18,7 +18,9 @@ def narrow(codes: np.ndarray, labels: int) -> np.ndarray:
 
 
 def flags(booleans: pa.Array) -> np.ndarray:
-    return booleans.fill_null(False).to_numpy(zero_copy_only=False)
+    return (booleans.fill_null(False) if booleans.null_count else booleans).to_numpy(
+        zero_copy_only=False
+    )
 
 
 def matching(texts: pa.Array, pattern: str) -> np.ndarray:

@@ -72,7 +72,7 @@ class Column:
         """How many different values occur, apart from missing."""
         return int(np.count_nonzero(self.counts[MISSING + 1 :]))
 
-    def label(self, code: int) -> str:
+    def label(self, code: int | np.integer) -> str:
         return str(self.labels[int(code)].as_py())
 
     def take(self, rows: np.ndarray) -> "Column":

@@ -125,7 +125,8 @@ def build_extract(
 
     progress.report(0.8, "Checking the records")
     findings = [*about_files(inputs.main, choices), *frame.findings]
-    joined = [c for c in frame.columns if c.original and c.name not in inputs.main.cells.names]
+    read = set(inputs.main.cells.names)
+    joined = [c for c in frame.columns if c.original and c.name not in read]
     findings += about_columns((*as_read, *joined), choices, progress)
     findings.sort(key=lambda finding: finding.level)
 

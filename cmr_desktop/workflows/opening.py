@@ -3,50 +3,60 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.records.choices import Choices
+from cmr_desktop.records.choices import Choices, Layout
 from cmr_desktop.records.demo import synthetic_extract
 from cmr_desktop.records.extract import Extract, Inputs, build_extract
 from cmr_desktop.records.lookups import read_titles
 from cmr_desktop.records.reading.files import Source, read_files
 from cmr_desktop.records.reading.typed_files import read_table
+from cmr_desktop.records.workers import abandoning
 
 DEMO_ROWS = 11_000
 MAX_DEMO_ROWS = 10_000_000
 _NO_CHOICES = Choices()
-_UNWATCHED = Progress()
 
 
 def open_files(
-    paths: Sequence[Path], choices: Choices = _NO_CHOICES, progress: Progress = _UNWATCHED
+    paths: Sequence[Path], choices: Choices = _NO_CHOICES, progress: Progress | None = None
 ) -> Extract:
     """Several files are stacked. See `Extract.undecided` for what the user must still be asked."""
+    progress = progress or Progress()
     if not paths:
         raise InputError("Choose a file to open.")
-    source = read_files(paths, choices.layout, progress.part(0, 0.7))
+    source = abandoning(partial(read_files, paths, choices.layout, progress.part(0, 0.7)), progress)
     return _prepare(Inputs(source), choices, progress.part(0.7, 1))
 
 
 def open_demo(
-    rows: int = DEMO_ROWS, patients: bool = False, progress: Progress = _UNWATCHED
+    rows: int = DEMO_ROWS, patients: bool = False, progress: Progress | None = None
 ) -> Extract:
+    progress = progress or Progress()
     if rows > MAX_DEMO_ROWS:
         raise InputError(f"The demo can have at most {MAX_DEMO_ROWS:,} records.")
     progress.report(0, "Making synthetic records")
-    grid = read_table(synthetic_extract(rows, patients=patients), "Made-up records", progress)
+    grid = abandoning(
+        lambda: read_table(synthetic_extract(rows, patients=patients), "Made-up records", progress),
+        progress,
+    )
     recipe = hashlib.sha256(f"synthetic {rows} {patients}".encode()).hexdigest()
     source = Source.of(grid, "Synthetic demo", None, recipe)
     return _prepare(Inputs(source, synthetic=True), _NO_CHOICES, progress.part(0.6, 1))
 
 
-def revise(extract: Extract, choices: Choices, progress: Progress = _UNWATCHED) -> Extract:
+def revise(extract: Extract, choices: Choices, progress: Progress | None = None) -> Extract:
     """The same files under other choices. Only a change of layout reads them again."""
     if choices.layout != extract.choices.layout:
         return open_files(extract.paths, choices, progress)
-    return _prepare(extract.inputs, choices, progress, extract)
+    return _prepare(extract.inputs, choices, progress or Progress(), extract)
+
+
+def read_second_table(path: Path, layout: Layout, progress: Progress) -> Source:
+    return abandoning(partial(read_files, [path], layout, progress), progress)
 
 
 def _prepare(
@@ -55,7 +65,7 @@ def _prepare(
     """Read any second tables and lookups that are new, and apply the choices."""
     reading = progress.part(0, 0.2)
     joined = {
-        place: inputs.joined.get(place) or read_files([place[0]], place[1], reading)
+        place: inputs.joined.get(place) or read_second_table(*place, reading)
         for place in ((join.path, join.layout) for join in choices.joins)
     }
     titles = {
@@ -64,4 +74,6 @@ def _prepare(
         if path
     }
     inputs = replace(inputs, joined=joined, titles=titles)
-    return build_extract(inputs, choices, progress.part(0.2, 1), earlier)
+    return abandoning(
+        partial(build_extract, inputs, choices, progress.part(0.2, 1), earlier), progress
+    )

@@ -53,10 +53,13 @@ def with_cmr_desktop(path):
 
     class Watched(threading.Event):
         def is_set(self):
-            checks.append(time.perf_counter())
+            if threading.current_thread() is worker:
+                checks.append(time.perf_counter())
             return False
 
-    worker = threading.Thread(target=open_files, args=([path],), kwargs={"progress": Progress(cancelled=Watched())})
+    worker = threading.Thread(
+        target=open_files, args=([path],), kwargs={"progress": Progress(cancelled=Watched())}
+    )
     began = time.perf_counter()
     worker.start()
     while worker.is_alive():

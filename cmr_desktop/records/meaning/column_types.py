@@ -34,7 +34,9 @@ class Candidate:
         self._dates, self._decimal = dates, decimal
         self.sampled = _sampled(self.text)
         self.sample: pa.Array = self.sampled.labels[1:]
-        self.code_system = recognise(self.sample)
+        self.code_system = (
+            None if matching(self.sample, r"-?\d{1,5}").all() else recognise(self.sample)
+        )
         self.type = choice.type or self._suggest_type()
 
     @property
@@ -69,7 +71,9 @@ class Candidate:
     def _are_dates(self) -> bool:
         if self._could_be_serials():
             return True
-        if not self._mostly(could_be_dates(self.sample)):
+        if not self._mostly(matching(self.sample, ".{6,}")) or not self._mostly(
+            could_be_dates(self.sample)
+        ):
             return False
         if self.heading.says(headings.DATE) or self.share(r"\d{8}") < 0.5:
             return not self.heading.is_key or self.share(r".*\d{4}.*") > 0.5

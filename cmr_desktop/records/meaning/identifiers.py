@@ -76,6 +76,8 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
         return None
     if _are_health_numbers(heading, sample, labels):
         return "NHS or CHI numbers"
+    if matching(sample, r"-?\d{1,5}(\.\d+)?").all():
+        return None
     for kind, (pattern, share) in _WHOLE_VALUES.items():
         if matching(sample, pattern).mean() >= share:
             return kind

@@ -15,6 +15,7 @@ from cmr_desktop.records.choices import DecimalMark
 from cmr_desktop.records.coding import encode, narrow
 from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.reading import limits
+from cmr_desktop.records.workers import map_ahead
 
 _PADDING = " \t\r\n\0\x1a\u200b\u3000\ufeff"
 
@@ -58,12 +59,12 @@ class Gatherer:
             parts.append((narrow(indices.to_numpy(), len(texts)), texts))
 
     def columns(self, progress: Progress) -> tuple[Column, ...]:
-        columns = []
-        for heading, parts in zip(self.headings, self._parts, strict=True):
+        def column(place: int) -> Column:
             progress.check()
-            columns.append(join_parts(heading, parts))
-            parts.clear()
-        return tuple(columns)
+            parts, self._parts[place] = self._parts[place], []
+            return join_parts(self.headings[place], parts)
+
+        return tuple(map_ahead(column, range(len(self.headings))))
 
 
 def join_parts(heading: str, parts: Sequence[tuple[np.ndarray, pa.Array]]) -> Column:
@@ -106,6 +107,8 @@ def spell_cell(value: object) -> str:
 
 
 def _as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_string(values.type) and not values.null_count:
+        return values
     if pa.types.is_boolean(values.type):
         return pc.utf8_upper(values.cast(pa.string())).fill_null("")
     if pa.types.is_floating(values.type):

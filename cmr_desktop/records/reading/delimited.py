@@ -19,6 +19,7 @@ from cmr_desktop.records.reading import layout, limits
 from cmr_desktop.records.reading.cells import Gatherer, Grid, tidy_row
 from cmr_desktop.records.reading.text_blocks import count_lines, utf8_blocks, whole_rows
 from cmr_desktop.records.wording import counted
+from cmr_desktop.records.workers import map_ahead
 
 # In order of preference: a comma may be a decimal mark on every line, but the others are not.
 SEPARATORS = {
@@ -55,9 +56,10 @@ def read_delimited(
     if underline and separator == " ":
         rows, separator = _cut_to_widths(rows, underline[0]), "\x1f"
     parser = _Parser(next(rows, b""), separator, not underline, wanted)
-    for block in chain([parser.first_records], rows):
+    records = chain([parser.first_records] if parser.first_records else [], rows)
+    for parsed in map_ahead(parser.parse, records):
         on_block()
-        parser.parse(block)
+        parser.take(*parsed)
     described = SEPARATORS.get(separator)
     grid = Grid(
         parser.finish(progress),
@@ -127,18 +129,18 @@ class _Parser:
         self.skipped: Counter[str] = Counter()
         self._gatherer = Gatherer(_fitted(self.top.headings, rows[self.top.rows :]))
         self._first_misfit: str | None = None
-        self._misfits = 0
 
-    def parse(self, block: bytes) -> None:
-        if not block:
-            return
+    def parse(self, block: bytes) -> tuple[bytes, pa.Table | None, list[tuple[int, str]]]:
+        """The block, its table, and its lines of the wrong width. Safe in any thread."""
         width = len(self._gatherer.headings)
         misfits: list[tuple[int, str]] = []
+        filled = 0
 
         def on_misfit(row: arrow_csv.InvalidRow) -> str:
             misfits.append((row.number, row.text))
-            self._misfits += any(self._cells(row.text))
-            return "skip" if self._misfits <= layout.LONGEST_FOOTER else "error"
+            nonlocal filled
+            filled += any(self._cells(row.text))
+            return "skip" if filled <= layout.LONGEST_FOOTER else "error"
 
         table = None
         try:
@@ -161,6 +163,9 @@ class _Parser:
         except pa.ArrowInvalid:
             if not misfits:
                 raise
+        return block, table, misfits
+
+    def take(self, block: bytes, table: pa.Table | None, misfits: list[tuple[int, str]]) -> None:
         self._account_for(misfits, block, table)
         assert table is not None
         for batch in table.to_batches():

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.records.choices import USUAL_MISSING
 from cmr_desktop.records.coding import flags, free_name, keep_labels, matching
-from cmr_desktop.records.dataset import MISSING, Column
+from cmr_desktop.records.dataset import Column
 from cmr_desktop.records.reading.cells import Grid
 
 Row = Sequence[str]
@@ -82,7 +82,7 @@ def without_clutter(grid: Grid, top: Top) -> Grid:
     """Drop and count the rows that hold no record, and give every column its own name."""
     columns, skipped = grid.columns, grid.skipped + top.skipped
     rows = len(columns[0].codes)
-    blank = _rows_where(columns, lambda column: np.arange(len(column.labels)) == MISSING)
+    blank = _rows_where(columns, lambda column: flags(pc.equal(column.labels, "")))
     repeats = _rows_where(columns, _repeats_heading) if top.has_headings else blank[:0]
     repeats = np.setdiff1d(repeats, blank)
     footer = np.setdiff1d(_footer_rows(columns, blank), repeats)
@@ -197,7 +197,7 @@ def _repeats_heading(column: Column) -> np.ndarray:
 def _rows_where(columns: Sequence[Column], test: Callable[[Column], np.ndarray]) -> np.ndarray:
     """The rows in which every cell's label passes the test."""
     rows = None
-    for column in sorted(columns, key=lambda column: len(column.labels) == 1):
+    for column in sorted(columns, key=lambda column: len(column.labels)):
         passing = test(column)
         if not column.counts[passing].any():
             return np.zeros(0, np.int64)
@@ -208,10 +208,10 @@ def _rows_where(columns: Sequence[Column], test: Callable[[Column], np.ndarray])
 
 
 def _footer_rows(columns: Sequence[Column], blank: np.ndarray) -> np.ndarray:
-    every = np.ones(len(columns[0].codes), bool)
-    every[blank] = False
+    rows = len(columns[0].codes)
+    last = np.setdiff1d(np.arange(max(rows - len(blank) - LONGEST_FOOTER, 0), rows), blank)
     footer = []
-    for row in np.flatnonzero(every)[:0:-1][:LONGEST_FOOTER]:
+    for row in last[:0:-1][:LONGEST_FOOTER]:
         cells = [column.label(column.codes[row]) for column in columns]
         is_alone = len(cells) > 1 and not any(cells[1:])
         if not is_footer(cells, may_be_remark=is_alone and _has_few_phrases(columns[0])):

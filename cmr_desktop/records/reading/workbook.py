@@ -3,10 +3,8 @@
 import re
 import zipfile
 from collections.abc import Iterable
-from concurrent.futures import Future, wait
 from functools import partial
 from itertools import chain, islice
-from threading import Thread
 from typing import IO, Any
 
 import pyarrow as pa
@@ -96,16 +94,5 @@ def _spell(cell: Any) -> str:
 
 
 def _load(book: CalamineWorkbook, name: str, progress: Progress) -> CalamineSheet:
-    """The library loads a sheet in one call, so Cancel leaves that call to finish by itself."""
-    loaded: Future[CalamineSheet] = Future()
-
-    def load() -> None:
-        try:
-            loaded.set_result(book.get_sheet_by_name(name, load_merged_cells=False))
-        except BaseException as error:  # the library's panics are not Exceptions
-            loaded.set_exception(error if isinstance(error, Exception) else CalamineError())
-
-    Thread(target=load, daemon=True).start()
-    while wait([loaded], timeout=0.05).not_done:
-        progress.report(0.2, "Unpacking the sheet")
-    return loaded.result()
+    progress.report(0.1, "Unpacking the sheet")
+    return book.get_sheet_by_name(name, load_merged_cells=False)

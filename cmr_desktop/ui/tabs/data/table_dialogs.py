@@ -1,6 +1,7 @@
 """Dialogs that group the rows, join a second table, add code titles, or find the headings."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QSpinBox
@@ -9,13 +10,14 @@ from cmr_desktop.records.choices import Choices, CodeSystem, Join, Layout, Title
 from cmr_desktop.records.dataset import ColumnType, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.headings import Heading
-from cmr_desktop.records.reading.files import Source, read_files
+from cmr_desktop.records.reading.files import Source
 from cmr_desktop.records.wording import counted, quoted
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.data import fields
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.step_dialog import Incomplete, StepDialog
 from cmr_desktop.ui.widgets.parts import button, row
+from cmr_desktop.workflows.opening import read_second_table
 
 _ENCOUNTER = (
     r"(encounter|spell|visit|admission|attendance|stay|consultation) (id|no|number|key|ref)"
@@ -81,9 +83,11 @@ class JoinDialog(StepDialog):
             self._problem = problem
             self.banner.problem(problem)
 
-        path, self._layout = self._path, layout
+        self._layout = layout
         self.other_key.clear()
-        self.start("read", Job(lambda p: read_files([path], layout, p), self._offer_keys, fail))
+        self.start(
+            "read", Job(partial(read_second_table, self._path, layout), self._offer_keys, fail)
+        )
 
     def _offer_keys(self, source: Source) -> None:
         self.extract = self.extract.holding(self._path, self._layout, source)
