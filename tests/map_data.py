@@ -18,7 +18,11 @@ RECOMMENDED, PUBLISHED = PRESETS[Preset.RECOMMENDED], PRESETS[Preset.PUBLISHED]
 QUICK = RECOMMENDED.but(
     autoencoder=RECOMMENDED.autoencoder.model_copy(update={"tuning_steps": 600})
 )
-_WORDS = ["acute", "chronic", "recurrent", "viral", "bacterial", "allergic", "left", "right", "upper", "lower", "chest", "skin", "renal", "cardiac", "joint", "sinus", "eye", "ear", "pain", "infection", "lesion", "injury", "swelling", "ulcer", "review"]
+_WORDS = [
+    "acute", "chronic", "recurrent", "viral", "bacterial", "allergic", "left", "right", "upper",
+    "lower", "chest", "skin", "renal", "cardiac", "joint", "sinus", "eye", "ear", "pain",
+    "infection", "lesion", "injury", "swelling", "ulcer", "review",
+]  # fmt: skip
 
 
 def demo_frame(rows=11_000, seed=0, patients=False):

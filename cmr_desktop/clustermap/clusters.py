@@ -14,7 +14,7 @@ from cmr_desktop.core.tables import Field, Kind
 from cmr_desktop.core.threads import thread_team
 from cmr_desktop.records.dataset import Dataset, Role
 
-MOST_DRAWN = 20_000
+MOST_DRAWN = 30_000
 RECORDS = "Records"
 
 

@@ -19,7 +19,7 @@ _LEAST_STRUCTURE = 0.2  # below this, a fine mesh would only cut one cloud into 
 _PLAIN_BOXES = 20
 _CLEAR_DRIVER = 0.15
 _WELL_COVERED = 0.4
-_NEARLY_AS_GOOD = 0.998
+_NEARLY_AS_GOOD = 0.993
 _COLUMNS_WEIGHED = 4
 _MOST_ROWS = 60_000
 

@@ -27,7 +27,7 @@ ARCHETYPES = (
 _USUAL_MEANINGS = {
     EpisodeType.FIRST: r"f|first([ -]?(ever|episode))?",
     EpisodeType.NEW: r"n|new( (event|episode|problem))?",
-    EpisodeType.ONGOING: r"o|on[ -]?going( episode)?|review|continuing|(follow|flare)[ -]?up|end(ed)?",
+    EpisodeType.ONGOING: r"o|on.?going( episode)?|review|continuing|(follow|flare).?up|end(ed)?",
     EpisodeType.MISSING: r"|m|missing|none|blank|unknown|not (known|recorded|specified)|-\d*",
 }
 # The paper bounds B and C, and describes the others by shares of first, new, ongoing and missing.

@@ -28,9 +28,10 @@ def headline(run: MapRun) -> str:
         return f"The map collapsed, so it shows nothing about these {records}."
     if not quality.clusters:
         return f"The {records} form no clusters under this mesh."
+    verbs = ("holds" if quality.clusters == 1 else "hold", "is" if left == 1 else "are")
     found = (
-        f"{counted(quality.clusters, 'cluster')} {'holds' if quality.clusters == 1 else 'hold'} "
-        f"{quality.coverage:.1%} of the {records}; {left:,} {'is' if left == 1 else 'are'} unclustered."
+        f"{counted(quality.clusters, 'cluster')} {verbs[0]} "
+        f"{quality.coverage:.1%} of the {records}; {left:,} {verbs[1]} unclustered."
     )
     if not drivers:
         return f"No column drives this map, so it was not corrected. {found}"
@@ -42,7 +43,7 @@ def cautions(run: MapRun) -> list[Caution]:
     fit, found = run.map.fit, []
     if fit.collapsed:
         cause = (
-            "ReLU units stop learning once their output is zero for every record, as the paper found."
+            "The paper found this with ReLU, whose units stop learning once they give only zero."
             if run.map.settings.autoencoder.activation == "relu"
             else "The penalties outweighed the data, or training was too short."
         )
@@ -98,6 +99,15 @@ def fit_sentence(run: MapRun) -> str:
     return (
         f"The map leaves {fit.unexplained:.1%} of the variation unexplained; a flat projection "
         f"(PCA) leaves {fit.pca_unexplained:.1%}.{restarts}"
+    )
+
+
+def drivers_sentence(run: MapRun) -> str:
+    drivers = run.segmentation.drivers
+    verb = "drive" if len(drivers) > 1 else "drives"
+    return (
+        f"{listed(drivers) or 'No column'} {verb} the map. "
+        "A column that does not may still hide a bias."
     )
 
 

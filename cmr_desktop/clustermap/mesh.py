@@ -27,7 +27,7 @@ class Mesh:
         )
 
     def pieces(self, join: bool) -> np.ndarray:
-        """Each record's box or, with `join`, its set of boxes that touch at a face, edge or corner."""
+        """Each record's box or, with `join`, its set of boxes that touch, if only at a corner."""
         if not join:
             return self.box_of
         from scipy.sparse import coo_array
@@ -46,7 +46,7 @@ class Mesh:
 
 def box_keys(positions: np.ndarray, boxes: int) -> np.ndarray:
     """One number for each position's box. A spare box ends each row, so neighbours never wrap."""
-    keys = np.zeros(len(positions), np.int32 if (boxes + 1) ** 3 < 2**31 else np.int64)
+    keys: np.ndarray = np.zeros(len(positions), np.int32 if boxes < 2**10 else np.int64)
     for axis in positions.T:
         steps = (axis * np.float32(boxes)).astype(np.int32)
         keys *= boxes + 1

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from cmr_desktop.learning.settings import AutoencoderSettings
 
@@ -27,10 +27,17 @@ class MapSettings(_Settings):
     preset: Preset
     autoencoder: AutoencoderSettings
     scaling: Scaling
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     columns: tuple[str, ...] | None = None  # None leaves the choice to the preset
     influence: dict[str, Annotated[float, Field(gt=0)]] = {}  # multiplies a column's variance
     roll_up: bool = False  # map code chapters in place of codes and terms
+
+    @field_validator("autoencoder")
+    @classmethod
+    def _ends_in_three_axes(cls, network: AutoencoderSettings) -> AutoencoderSettings:
+        if network.layers[-1] != 3:
+            raise ValueError("the last layer must have 3 units")
+        return network
 
     @property
     def is_customised(self) -> bool:
@@ -60,18 +67,25 @@ PRESETS = {
 
 PUBLISHED_ASSUMPTIONS = (
     "All characters share one scale, and numbers and date parts have a quarter of its range.",
-    "The weight penalty (λ) is 0.001 and the sparsity weight (β) is 1, which are MATLAB's defaults.",
-    "Each layer takes 1,000 steps, as in MATLAB, and the stack is not tuned afterwards.",
+    "The weight penalty (λ) is 0.001 and the sparsity weight (β) is 1.",
+    "Each layer takes 1,000 steps, and the stack is not tuned afterwards.",
     "Training looks at up to 20,000 records; all records are then placed.",
     "The box size is chosen automatically, and so is the correction that the paper made by hand.",
 )
 
 
 class MeshSettings(_Settings):
-    boxes: int | None = Field(None, ge=FEWEST_BOXES, le=MOST_BOXES)  # along each axis; None chooses
-    more_than: int = Field(5, ge=0)  # a cluster has more records than this
+    boxes: int | None = Field(
+        default=None, ge=FEWEST_BOXES, le=MOST_BOXES
+    )  # along each axis; None chooses
+    more_than: int = Field(default=5, ge=0)  # a cluster has more records than this
     join: bool = True
     correct: bool = True
+
+    def describe(self) -> str:
+        size = f"boxes of 1/{self.boxes}" if self.boxes else "automatic boxes"
+        steps = ["joined"] * self.join + ["corrected"] * self.correct
+        return ", ".join([size, f"more than {self.more_than:,}", *steps])
 
 
 class EpisodeType(StrEnum):

@@ -9,7 +9,6 @@ from cmr_desktop.clustermap.encoding import Encoder
 from cmr_desktop.clustermap.inputs import training_rows
 from cmr_desktop.clustermap.model import Cube
 from cmr_desktop.clustermap.settings import MapSettings
-from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.threads import thread_team
 from cmr_desktop.learning.autoencoder import Autoencoder
@@ -29,7 +28,7 @@ Curves = dict[str, np.ndarray]  # the cost after each step, by stage
 
 @dataclass(frozen=True, eq=False)
 class Forming:
-    """Training so far. Until the last layer exists, `positions` are three units of an earlier one."""
+    """Training so far. Before the last layer, `positions` are three units of an earlier one."""
 
     curves: Curves
     positions: np.ndarray
@@ -56,8 +55,6 @@ def train_map(
     dataset: Dataset, encoder: Encoder, settings: MapSettings, progress: Progress
 ) -> tuple[Autoencoder, Fit]:
     network = settings.autoencoder
-    if network.layers[-1] != 3:
-        raise InputError("The last layer must have 3 units, one for each axis of the map.")
     rng, inputs_of = np.random.default_rng(settings.seed), encoder.bind(dataset)
     most_rows = _MOST_CELLS // max(encoder.width, *network.layers)
     wanted = min(max(network.layer_rows, _TUNING_ROWS * bool(network.tuning_steps)), most_rows)

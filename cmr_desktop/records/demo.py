@@ -56,7 +56,7 @@ def synthetic_extract(rows: int, seed: int = 0, patients: bool = False) -> pa.Ta
     if rows < 1:
         raise InputError("The demo needs at least one record.")
     rng = np.random.default_rng(seed)
-    system_names, system_shares, blank_shares = zip(*_SYSTEMS, strict=True)
+    system_names, system_shares, blank_shares = map(np.array, zip(*_SYSTEMS, strict=True))
     codes, terms, frequencies, typical_ages, episode_chances = zip(*_CONDITIONS, strict=True)
 
     def draw(weights: np.ndarray | tuple[float, ...], size: int) -> np.ndarray:

@@ -49,11 +49,22 @@ DARK = Colours(
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
 CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bd1e")
 NEUTRAL = "#8a949e"
+RAMP = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")  # viridis
 
 
 def colours() -> Colours:
     """The colours in force. A widget that keeps any should refresh them on `PaletteChange`."""
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
+
+
+def use_scheme(scheme: Qt.ColorScheme) -> None:
+    """Light or dark; `Unknown` takes the system's."""
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    application.styleHints().setColorScheme(scheme)  # so that the title bar matches
+    if scheme is Qt.ColorScheme.Unknown:
+        scheme = application.styleHints().colorScheme()
+    apply_theme(application, dark=scheme is Qt.ColorScheme.Dark)
 
 
 def apply_theme(application: QApplication, dark: bool) -> None:
@@ -70,7 +81,7 @@ def apply_theme(application: QApplication, dark: bool) -> None:
     }.items():
         for each in roles:
             palette.setColor(each, QColor(colour))
-    for each in (role.Text, role.WindowText, role.ButtonText):
+    for each in (role.Text, role.WindowText, role.ButtonText, role.Highlight, role.Accent):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.disabled))
     application.setPalette(palette)
     sheet = Template(resource("style.qss").read_text(encoding="utf-8"))

@@ -1,6 +1,7 @@
 """Making a cluster map, and changing its mesh, clusters and Episode mapping."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from cmr_desktop.clustermap.drivers import choose_boxes
 from cmr_desktop.clustermap.edits import Edit, Merge, Rename, Split, apply_edits
 from cmr_desktop.clustermap.entropy import colour_codes, entropies
 from cmr_desktop.clustermap.episodes import episode_column, tabulate_episodes
-from cmr_desktop.clustermap.inputs import fit_inputs
+from cmr_desktop.clustermap.inputs import Candidate, candidates, fit_inputs
 from cmr_desktop.clustermap.model import Cube, MapModel, encode_all
 from cmr_desktop.clustermap.run import MapRun, TrainedMap
 from cmr_desktop.clustermap.segmentation import UNCLUSTERED, Segmentation, segment
@@ -38,6 +39,18 @@ def records_to_map(dataset: Dataset, settings: MapSettings, episodes: EpisodeSet
         columns = (c.with_role(Role.EPISODE) if c is chosen else c for c in dataset.columns)
         dataset = replace(dataset, columns=tuple(columns))
     return rolled_up(dataset) if settings.roll_up else dataset
+
+
+def preview_inputs(
+    dataset: Dataset, settings: MapSettings, episodes: EpisodeSettings, progress: Progress
+) -> tuple[list[Candidate], dict[str, float]]:
+    """The columns on offer, most influential first, and each chosen one's share."""
+    shares = {}
+    with suppress(InputError):  # training will explain it
+        dataset = records_to_map(dataset, settings, episodes)
+        shares = fit_inputs(dataset, settings, progress).shares
+    offered = candidates(dataset, settings.preset)
+    return sorted(offered, key=lambda each: (not each.usable, -shares.get(each.name, 0))), shares
 
 
 def make_map(
@@ -87,7 +100,7 @@ def change_mesh(run: MapRun, mesh: MeshSettings, progress: Progress) -> MapRun:
     return _tabulate(run.map, segmentation, run.edits, run.episode_settings, progress)
 
 
-def change_episodes(run: MapRun, settings: EpisodeSettings, progress: Progress) -> MapRun:
+def change_episodes(run: MapRun, settings: EpisodeSettings) -> MapRun:
     episodes = tabulate_episodes(run.map.dataset, run.clusters, settings)
     return replace(run, episode_settings=settings, episodes=episodes)
 

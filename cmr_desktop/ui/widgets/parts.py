@@ -6,6 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -48,12 +49,21 @@ def button(
     return widget
 
 
-def tool_button(name: str, action: Callable[[], object], icon_name: str) -> QToolButton:
+def tool_button(name: str, action: Callable[[], object], icon_name: str = "") -> QToolButton:
     widget = QToolButton()
-    widget.setIcon(icon(icon_name))
+    if icon_name:
+        widget.setIcon(icon(icon_name))
     widget.setToolTip(name)
     widget.setAccessibleName(name)
     widget.clicked.connect(lambda: action())
+    return widget
+
+
+def combo(name: str, characters: int = 8) -> QComboBox:
+    """A drop-down list whose width does not follow its longest entry."""
+    widget = QComboBox(minimumContentsLength=characters, maxVisibleItems=20)
+    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    widget.setAccessibleName(name)
     return widget
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from cmr_desktop.core.tables import Field, Table
+from cmr_desktop.core.tables import Field, Kind, Table
 from cmr_desktop.ui.theme import colours
 from cmr_desktop.ui.widgets.parts import tooltip
 
@@ -47,7 +47,9 @@ class TableModel(QAbstractTableModel):
             field = self.table.fields[section]
             if role == _ALIGNMENT:
                 return _alignment(field)
-            return field.heading if role == _TEXT else tooltip(field.explanation or field.heading)
+            if role == _TIP:
+                return tooltip(field.explanation or field.heading)
+            return "\n".join(heading_lines(field))
         return None
 
     def data(self, index: Index, role: int = _TEXT) -> Any:
@@ -66,6 +68,12 @@ class TableModel(QAbstractTableModel):
         colour = QColor(colours().accent)
         colour.setAlphaF(_DEEPEST_SHADE * min(float(np.nan_to_num(share)), 1))
         return colour
+
+
+def heading_lines(field: Field) -> list[str]:
+    """A statistic's heading is wrapped, so that more of a heat map is in view."""
+    first, _, second = field.heading.rpartition(" ")
+    return [first, second] if first and field.kind is Kind.STATISTIC else [field.heading]
 
 
 def _alignment(field: Field) -> Qt.AlignmentFlag:

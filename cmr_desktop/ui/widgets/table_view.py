@@ -5,7 +5,14 @@ from collections.abc import Collection
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QTableView, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QHeaderView,
+    QLineEdit,
+    QStackedWidget,
+    QTableView,
+    QWidget,
+)
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Table
@@ -13,12 +20,13 @@ from cmr_desktop.reports.text import clipboard_text
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.theme import icon
 from cmr_desktop.ui.widgets.parts import confirm, label, row, stack, tool_button
-from cmr_desktop.ui.widgets.table_model import TableModel
+from cmr_desktop.ui.widgets.table_model import TableModel, heading_lines
 from cmr_desktop.ui.workspace import Workspace
 
 MOST_COPIED_CELLS = 1_000_000
 _ROWS_MEASURED = 20
-_WIDEST_COLUMN = 340
+_CELLS_MEASURED = 4000
+_WIDEST_COLUMN = 290
 _COPY = "Copy exact (internal)"
 
 
@@ -26,6 +34,7 @@ class TableView(QWidget):
     """`caption` is a sentence above the table, beside its filter box and Copy button."""
 
     keys_chosen = Signal(list)  # the keys of the rows that the user selected
+    rows_chosen = Signal(object)  # those rows themselves
     key_activated = Signal(int)
 
     def __init__(self, workspace: Workspace, name: str) -> None:
@@ -39,13 +48,28 @@ class TableView(QWidget):
         self.model = TableModel()
         self.grid = self._make_grid(name)
         self.caption = label()
+        self.caption.setMinimumWidth(1)
         self.search = QLineEdit(placeholderText="Filter rows", clearButtonEnabled=True)
         self.search.setAccessibleName(f"Filter {name}")
         self.search.setFixedWidth(150)
         self.search.textChanged.connect(self._rearrange)
         self.bar = row(self.caption, self.search, tool_button(_COPY, self.copy, "copy"), gap=6)
         self.bar.setStretch(0, 1)
-        self.setLayout(stack(self.bar, self.grid, gap=4))
+        self._body = QStackedWidget()
+        self._body.addWidget(self.grid)
+        layout = stack(self.bar, self._body, gap=4)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def add_chart(self, chart: QWidget) -> None:
+        self._body.addWidget(chart)
+
+    def show_chart(self, shown: bool) -> None:
+        """Put the chart in the grid's place. Copy still gives the table behind it."""
+        self._body.setCurrentIndex(int(shown))
+        self.search.setVisible(not shown)
+        if shown:
+            self.search.clear()
 
     def show_table(
         self, table: Table, rows: np.ndarray | None = None, heat: dict[str, float] | None = None
@@ -170,16 +194,23 @@ class TableView(QWidget):
         table, is_new = self._table, self._table is not self.model.table
         self.model.show(table, order, self._heat)
         if is_new:
-            metrics = self.grid.fontMetrics()
-            for column, field in enumerate(table.fields):
-                texts = [field.heading, *map(field.text, range(min(len(table), _ROWS_MEASURED)))]
-                longest = sorted(texts, key=len)[-3:]
-                width = max(map(metrics.horizontalAdvance, longest)) + 30
-                self.grid.setColumnWidth(column, min(width, _WIDEST_COLUMN))
+            self._fit_columns()
         self.select_keys(self._keys)
 
+    def _fit_columns(self) -> None:
+        """From a few rows, since asking Qt would measure a thousand."""
+        table, width_of = self.model.table, self.grid.fontMetrics().horizontalAdvance
+        rows = range(min(len(table), _ROWS_MEASURED, _CELLS_MEASURED // len(table.fields or " ")))
+        for column, field in enumerate(table.fields):
+            longest = sorted(map(field.text, rows), key=len)[-2:]
+            width = max(map(width_of, [*heading_lines(field), *longest])) + 22
+            self.grid.setColumnWidth(column, min(width, _WIDEST_COLUMN))
+
     def _selected_rows(self) -> np.ndarray:
-        ranges = sorted((r.top(), r.bottom() + 1) for r in self.grid.selectionModel().selection())
+        selection = self.grid.selectionModel().selection()
+        ranges = sorted(
+            (r.top(), r.bottom() + 1) for r in map(selection.at, range(selection.size()))
+        )
         return np.concatenate([self.model.order[:0], *(self.model.order[a:b] for a, b in ranges)])
 
     def _selected_keys(self) -> list[int]:
@@ -187,7 +218,10 @@ class TableView(QWidget):
         return [] if keys is None else list(dict.fromkeys(keys[self._selected_rows()].tolist()))
 
     def _announce_selection(self) -> None:
-        if not self._syncing and self.model.table.keys is not None:
+        if self._syncing:
+            return
+        self.rows_chosen.emit(self._selected_rows())
+        if self.model.table.keys is not None:
             self._keys = self._selected_keys()
             self.keys_chosen.emit(self._keys)
 

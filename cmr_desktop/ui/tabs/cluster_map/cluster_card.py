@@ -1,0 +1,167 @@
+"""What is selected, and merging, splitting and renaming it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QInputDialog, QWidget
+
+from cmr_desktop.clustermap.clusters import RECORDS
+from cmr_desktop.clustermap.run import MapRun
+from cmr_desktop.clustermap.segmentation import UNCLUSTERED
+from cmr_desktop.core.tables import Table
+from cmr_desktop.records.dataset import Role
+from cmr_desktop.records.wording import counted, listed
+from cmr_desktop.ui.tabs.cluster_map.controller import MapController
+from cmr_desktop.ui.tabs.cluster_map.selection import Selection
+from cmr_desktop.ui.widgets.parts import (
+    STRETCH,
+    button,
+    holder,
+    label,
+    row,
+    scrolled,
+    set_obstacle,
+    stack,
+)
+from cmr_desktop.workflows import mapping
+
+_NOTHING = (
+    "Click a point or a row of a table to select its cluster. Ctrl-click to select more, or "
+    "hold Shift and drag to lasso records."
+)
+_LONGEST_NAME = 120
+_MOST_NAMED = 8
+
+
+class ClusterCard(QWidget):
+    def __init__(self, controller: MapController) -> None:
+        super().__init__()
+        self._controller = controller
+        self.title, self.details = label(look="strong"), label()
+        for text in (self.title, self.details):
+            text.setMinimumWidth(1)
+        self.rename_button = button("Rename", self._rename)
+        self.merge_button = button("Merge", self._merge)
+        self.split_button = button("Split", self._split)
+        buttons = row(self.rename_button, self.merge_button, self.split_button, gap=4)
+        about = scrolled(holder(stack(self.title, self.details, STRETCH, gap=3)))
+        about.setMinimumHeight(40)
+        self.setLayout(stack(about, buttons, gap=4))
+        controller.selection_changed.connect(self._show)
+        controller.activity_changed.connect(self._show)
+        self._show()
+
+    def _show(self) -> None:
+        run, selection = self._controller.run, self._controller.selection
+        title, details = "Nothing selected", _NOTHING if run else ""
+        if run and selection:
+            title, details = _describe(run, selection)
+        self.title.setText(title)
+        self.details.setText(details)
+        busy = "The map is being updated." * bool(
+            self._controller.training or self._controller.revising
+        )
+        clusters, lassoed = len(self._clusters()), bool(selection and not selection.whole)
+        set_obstacle(self.rename_button, busy or "Select one cluster to rename." * (clusters != 1))
+        set_obstacle(
+            self.merge_button, busy or "Select two or more clusters to merge." * (clusters < 2)
+        )
+        set_obstacle(
+            self.split_button,
+            busy or "Select one cluster, or lasso some records." * (clusters != 1 and not lassoed),
+            "Make these records a cluster"
+            if lassoed
+            else "Divide this cluster by a column's values",
+        )
+
+    def _clusters(self) -> list[int]:
+        selection = self._controller.selection
+        chosen = selection.clusters if selection and selection.whole else ()
+        return sorted(set(chosen) - {UNCLUSTERED})
+
+    def _rename(self) -> None:
+        assert self._controller.run
+        (number,) = self._clusters()
+
+        def rename(name: str) -> None:
+            self._controller.revise(
+                f"Rename cluster {number}",
+                lambda run, progress: mapping.rename_cluster(
+                    run, number, name[:_LONGEST_NAME], progress
+                ),
+            )
+
+        dialog = self._ask(
+            f"Rename cluster {number}", "Name (leave it empty for the automatic one):", rename
+        )
+        dialog.setTextValue(self._controller.run.clusters.names[number])
+
+    def _merge(self) -> None:
+        numbers = self._clusters()
+        self._controller.revise(
+            f"Merge clusters {listed(map(str, numbers))}",
+            lambda run, progress: mapping.merge_clusters(run, numbers, progress),
+        )
+
+    def _split(self) -> None:
+        shown, selection = self._controller.run, self._controller.selection
+        assert shown and selection
+        if not selection.whole:
+            self._controller.revise(
+                f"Split off {counted(len(selection.rows), 'record')}",
+                lambda run, progress: mapping.split_off(run, selection.rows, progress),
+            )
+            return
+        (number,) = self._clusters()
+
+        def split(name: str) -> None:
+            self._controller.revise(
+                f"Split cluster {number} by {name}",
+                lambda run, progress: mapping.split_by_column(run, number, name, progress),
+            )
+
+        dialog = self._ask(f"Split cluster {number}", "Make a cluster for each value of:", split)
+        columns = sorted(shown.map.dataset.columns, key=lambda column: column.role is not Role.SEX)
+        dialog.setComboBoxItems(
+            [c.name for c in columns if c.role not in (Role.PATIENT, Role.IGNORED)]
+        )
+
+    def _ask(self, title: str, question: str, then: Callable[[str], None]) -> QInputDialog:
+        dialog = QInputDialog(self)
+        dialog.setWindowTitle(title)
+        dialog.setLabelText(question)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.textValueSelected.connect(then)
+        dialog.resize(420, 0)
+        dialog.open()
+        return dialog
+
+
+def _describe(run: MapRun, selection: Selection) -> tuple[str, str]:
+    records, numbers, names = len(selection.rows), selection.clusters, run.clusters.names
+    size = f"{counted(records, 'record')} ({records / len(run.map.dataset):.1%})"
+    if not selection.whole or len(numbers) > 1:
+        members = [f"{number or '–'}  {names[number]}" for number in numbers[:_MOST_NAMED]]
+        members += [f"and {len(numbers) - _MOST_NAMED:,} more"] * (len(numbers) > _MOST_NAMED)
+        what = counted(len(numbers), "cluster") if selection.whole else "Selected"
+        return f"{what}: {size}", "\n".join(members)
+    (number,) = numbers
+    contents = _cells(run.clusters_table, number, "Share")
+    people = len(contents) - len(run.segmentation.drivers)
+    lines = [_unbroken([size, *contents[:people]])]
+    if run.episodes:
+        lines.append(_unbroken(_cells(run.episodes.by_cluster, number, RECORDS)))
+    title = names[number] if number == UNCLUSTERED else f"Cluster {number}: {names[number]}"
+    return title, "\n".join([*lines, *contents[people:]])
+
+
+def _unbroken(phrases: list[str]) -> str:
+    """One line, which may wrap between its phrases but not within them."""
+    return ",  ".join(phrase.replace(" ", "\N{NO-BREAK SPACE}") for phrase in phrases)
+
+
+def _cells(table: Table, key: int, after: str) -> list[str]:
+    """The cells to the right of a heading, in the row that has this key."""
+    assert table.keys is not None
+    at, fields = int((table.keys == key).argmax()), table.fields
+    return [f"{f.heading}: {f.text(at) or '–'}" for f in fields[fields.index(table[after]) + 1 :]]

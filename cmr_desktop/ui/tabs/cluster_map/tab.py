@@ -1,0 +1,151 @@
+"""The Cluster map tab: its layout, and the sentences above the map."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QWidget
+
+from cmr_desktop.clustermap.findings import cautions, headline
+from cmr_desktop.clustermap.settings import Preset
+from cmr_desktop.ui.tabs.cluster_map.cluster_card import ClusterCard
+from cmr_desktop.ui.tabs.cluster_map.controller import MapController
+from cmr_desktop.ui.tabs.cluster_map.mesh_panel import MeshPanel
+from cmr_desktop.ui.tabs.cluster_map.scatter_panel import ScatterPanel
+from cmr_desktop.ui.tabs.cluster_map.tables_panel import TablesPanel
+from cmr_desktop.ui.tabs.cluster_map.training_panel import TrainingPanel
+from cmr_desktop.ui.widgets.banner import Banner, Level
+from cmr_desktop.ui.widgets.parts import (
+    GAP,
+    STRETCH,
+    button,
+    card,
+    holder,
+    label,
+    row,
+    scrolled,
+    stack,
+)
+from cmr_desktop.ui.workspace import Workspace
+
+_PURPOSE = (
+    "The map places each record in a cube, so that records which are written alike gather into "
+    "clusters. It then shows what each cluster holds, and where Episode types are missing."
+)
+_SIDE_WIDTH = 38  # in digits' widths, so that it follows the font
+
+
+class ClusterMapTab(QWidget):
+    data_requested = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.controller = controller = MapController(workspace, self)
+        self.training = TrainingPanel(controller)
+        self.scatter = ScatterPanel(controller)
+        self.mesh = MeshPanel(controller)
+        self.card = ClusterCard(controller)
+        self.tables = TablesPanel(controller)
+        self.headline = label(look="strong")
+        self.headline.setMinimumWidth(1)
+        self.headline.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.problem, self.caution = Banner(), Banner()
+
+        self.next_step = label(look="muted")
+        self.data_button = button("Open an extract", self.data_requested.emit, "open", primary=True)
+        invitation = [label("Cluster map", "title"), label(_PURPOSE), self.next_step]
+        for text in invitation:
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._empty = card(
+            stack(STRETCH, *invitation, row(STRETCH, self.data_button, STRETCH), STRETCH, gap=12),
+            60,
+        )
+        self._centre = QStackedWidget()
+        self._centre.addWidget(self._empty)
+        self._centre.addWidget(card(stack(self.headline, self.scatter, gap=4), GAP))
+        self._left = scrolled(holder(stack(card(stack(self.training)))))
+        right = stack(card(stack(self.mesh), GAP), card(stack(self.card), GAP))
+        right.setStretch(1, 1)
+        self._right = scrolled(holder(right))
+        for side in (self._left, self._right):
+            side.setFixedWidth(_SIDE_WIDTH * self.fontMetrics().horizontalAdvance("0"))
+        self._above = holder(row(stack(self.caution, self._centre, gap=6), self._right))
+        self._below = card(stack(self.tables), GAP)
+        halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
+        for at, (half, share) in enumerate(((self._above, 5), (self._below, 3))):
+            halves.addWidget(half)
+            halves.setStretchFactor(at, share)
+        halves.setSizes([5000, 3000])
+        layout = row(self._left, stack(self.problem, halves, gap=6))
+        layout.setContentsMargins(GAP, GAP, GAP, 0)
+        self.setLayout(layout)
+
+        self.tables.expand.toggled.connect(self._arrange)
+        controller.failed.connect(self._on_failure)
+        controller.activity_changed.connect(self._refresh)
+        workspace.changed.connect(self.problem.clear)
+        workspace.changed.connect(self._refresh)
+        self._refresh()
+
+    def ensure_map(self) -> None:
+        """Train, unless the map on show is already that of the open records."""
+        project = self._workspace.project
+        if project.map is None or project.is_stale(project.map):
+            self.training.train()
+
+    def _on_failure(self, message: str) -> None:
+        self.problem.say(message, "problem", ("Dismiss", self.problem.clear))
+
+    def _refresh(self) -> None:
+        project, run = self._workspace.project, self.controller.run
+        self.data_button.setVisible(project.extract is None)
+        self.next_step.setText(
+            "Choose Train the map. The defaults suit most extracts."
+            if project.extract
+            else "First open an extract, or the synthetic demo."
+        )
+        if self.controller.training:
+            self.problem.clear()
+            self.headline.setText("Training the map…")
+        elif run:
+            self.headline.setText(headline(run))
+        self._advise()
+        self._arrange()
+
+    def _advise(self) -> None:
+        run = self.controller.run
+        if run is None or self.controller.training:
+            self.caution.clear()
+        elif self._workspace.project.is_stale(run):
+            self.caution.say(
+                "This map is out of date: the open records are not those that it was made from "
+                f"({run.map.source}).",
+                "warning",
+                ("Train again", self.training.train),
+            )
+        elif found := cautions(run):
+            remedies = {
+                "roll up": ("Roll up", self._roll_up),
+                "recommended": ("Use Recommended", self._use_recommended),
+            }
+            remedy = next((remedies[each.remedy] for each in found if each.remedy), None)
+            level: Level = "warning" if run.map.fit.collapsed else "note"
+            self.caution.say(" ".join(each.sentence for each in found), level, remedy)
+        else:
+            self.caution.clear()
+
+    def _arrange(self) -> None:
+        run, training = self.controller.run, self.controller.training
+        self._centre.setCurrentIndex(bool(run or training))
+        self._below.setEnabled(not training)
+        self._below.setVisible(bool(run))
+        self._right.setVisible(bool(run or training))
+        expanded = self.tables.expand.isChecked() and bool(run) and not training
+        for part in (self._above, self._left):
+            part.setVisible(not expanded)
+
+    def _roll_up(self) -> None:
+        self.training.use(self.training.settings.but(roll_up=True))
+        self.training.train()
+
+    def _use_recommended(self) -> None:
+        self.training.choose_preset(Preset.RECOMMENDED)
+        self.training.train()
