@@ -8,7 +8,8 @@ from typing import TypeVar
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.threads import THREADS
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

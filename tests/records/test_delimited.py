@@ -66,6 +66,7 @@ SAME = {
     "separator after records only": HEAD + "\n" + BODY.replace("\n", ",\n"),
     "separator after headings only": f"{HEAD},\n{BODY}",
     "sqlcmd": sql_server("|"),
+    "psql": joined(" | ").replace("\n", "\n---+---+---+---\n", 1) + "(3 rows)\n",
     "fixed width": sql_server(" "),
 }
 
@@ -144,6 +145,7 @@ def test_the_user_can_name_the_row_of_headings(opened):
         "Term,Age\nCough,4\nSore throat,5\n\nChest pain,\n",
         "Term,Age\nCough,4\nSore throat,5\nTotal hip replacement,70\n",
         "Term\nCough\nSore throat, acute\nChest pain\n",
+        "Age,Sex,Code\n4,F,H33..\n--,--,--\n5,M,H33..\n",
         "Age,Sex,Code\nNA,,\n4,F,H33..\n,M,\n",
         "Age,Sex,Code\n-,F,-\n4,F,H33..\n5,M,H33..\n",
         "Age,Sex,Code\nunknown,F,H05z.\n4,F,H33..\n5,M,H33..\n",

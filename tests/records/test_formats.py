@@ -15,8 +15,9 @@ from pyarrow import parquet
 from cmr_desktop.core.errors import Cancelled, InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import Layout
-from cmr_desktop.records.reading import limits
+from cmr_desktop.records.reading import limits, typed_files
 from cmr_desktop.workflows.opening import open_files
+from tests.workbooks import workbook
 
 TYPED = {
     "Age": [29, None, 61],
@@ -25,17 +26,6 @@ TYPED = {
     "Code": ["0389", "493.90", "V17.5"],
 }
 CSV = "Age,Dose,Seen,Code\n29,0.9,2016-03-01,0389\n,1.25,2016-02-03,493.90\n61,1500,,V17.5\n"
-
-
-def workbook(**sheets):
-    buffer = io.BytesIO()
-    options = {"in_memory": True, "default_date_format": "mm/dd/yy"}
-    with xlsxwriter.Workbook(buffer, options) as book:
-        for name, columns in sheets.items():
-            sheet = book.add_worksheet(name)
-            for place, (heading, values) in enumerate(columns.items()):
-                sheet.write_column(2, place + 1, [heading, *values])
-    return buffer.getvalue()
 
 
 def zipped(members):
@@ -144,6 +134,16 @@ def test_value_labels_replace_only_fully_labelled_numbers(cells, tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    "write_file", [pyreadstat.write_sav, pyreadstat.write_dta, pyreadstat.write_xport]
+)
+@pytest.mark.parametrize("rows", [6, 7])
+def test_batches_lose_and_repeat_no_row(cells, tmp_path, monkeypatch, write_file, rows):
+    monkeypatch.setattr(typed_files, "_BATCH_CELLS", 3)
+    write_file(pd.DataFrame({"Age": range(rows)}), str(tmp_path / "a"))
+    assert cells(open_files([tmp_path / "a"]))["Age"] == list(map(str, range(rows)))
+
+
 def test_files_stack_by_heading_and_rows_remember_their_origin(write, cells):
     first = write("Age,Sex\n1,F\n2,M\n", "a.csv")
     second = write(workbook(Data={"SEX": ["M"], "Age": [3]}), "b.xlsx")
@@ -188,8 +188,9 @@ def test_a_file_that_is_still_being_written_is_refused(write):
         (",".join(f"c{n}" for n in range(5001)) + "\n" + "1," * 5000 + "1\n", "5,000 columns"),
         ("Age,Note\n1," + "x" * 100_001 + "\n", "100,000 characters"),
         (gzip.compress(b"x" * 20_000_000), "bytes in one line"),
+        ("a,b\n1,2\n" + " \n" * 100_001, "only spaces"),
     ],
-    ids=["columns", "cell", "line"],
+    ids=["columns", "cell", "line", "spaces"],
 )
 def test_limits_are_enforced(opened, content, cause):
     with pytest.raises(InputError, match=cause):

@@ -72,6 +72,11 @@ def test_a_semicolon_file_takes_its_decimal_mark_from_other_columns_or_asks(open
     assert cells(opened(unsure, decimal="comma"))["Cost"] == ["1.25", "3.5"]
 
 
+def test_a_stray_column_of_commas_never_turns_decimals_into_thousands(opened, cells):
+    extract = opened('Dose,Answers\n1.250,"1,2"\n3.500,"2,4"\n')
+    assert cells(extract)["Dose"] == ["1.25", "3.5"] and extract.undecided
+
+
 def test_missing_values_can_be_changed_for_each_column(one_column, cells):
     values = ["NULL", "NA", "?", "", "None", "Na", "-9"]
     assert cells(one_column("x", values))["x"] == ["", "", "", "", "None", "Na", "-9"]
@@ -140,6 +145,12 @@ def test_stacked_files_with_opposite_orders_are_refused(write):
         open_files([british, american])
 
 
+def test_a_chosen_order_that_the_column_contradicts_is_reported(one_column, findings):
+    chosen = {"Seen": ColumnChoice(dates="dmy")}
+    extract = one_column("Seen", ["03/22/2016", "01/02/2016"], columns=chosen)
+    assert "as chosen, but seems to be month first" in findings(extract)
+
+
 def test_dates_half_converted_by_a_spreadsheet_are_reported(one_column, findings):
     days = ["2016-01-03", "2016-02-03", "03/21/2016", "03/22/2016"]
     assert "swapped day and month" in findings(one_column("Seen", days))
@@ -149,6 +160,10 @@ def test_day_numbers_are_dates_only_under_a_date_heading(one_column, cells):
     for heading in ("Event Date", "sample_time"):
         assert cells(one_column(heading, [42430, 42450.5]))[heading] == ["2016-03-01", "2016-03-21"]
     assert one_column("Cost", [42430, 42450]).dataset["Cost"].type == "number"
+
+
+def test_day_numbers_from_sas_are_not_taken_for_the_1950s(one_column):
+    assert one_column("Event Date", [20514, 20534]).dataset["Event Date"].type == "number"
 
 
 def test_leaving_out_the_time_of_day_is_said(one_column, findings):

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from cmr_desktop.records.choices import ColumnChoice, DateOrder, DecimalMark
 from cmr_desktop.records.clinical_codes import recognise
 from cmr_desktop.records.coding import among, keep_labels, matching, spread
-from cmr_desktop.records.dataset import Column, ColumnType
+from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.dates import could_be_dates, read_dates
 from cmr_desktop.records.meaning.headings import Heading
@@ -52,7 +52,8 @@ class Candidate:
         column = column or self.text
         if column_type is ColumnType.NUMBER:
             return read_numbers(column, self.choice.decimal, self._decimal)
-        serials = self.choice.type is ColumnType.DATE or self._could_be_serials()
+        is_chosen = self.choice.type is ColumnType.DATE or self.choice.role is Role.DATE
+        serials = is_chosen or self._could_be_serials()
         births = self.heading.says(headings.BIRTH)
         return read_dates(column, self.choice.dates, self._dates, serials, births)
 
@@ -86,9 +87,12 @@ class Candidate:
             return False
         if self.heading.says("days|cost|amount|total|count|to date|wait\\w*|response|elapsed"):
             return False
-        years = "[1-5]" if self.heading.says(headings.DATE) else "[34]"  # 1927 or 1982 onwards
-        serials = matching(self.sample, rf"{years}\d{{4}}([.,]\d+)?")
-        return bool(serials.any()) and self._mostly(serials | could_be_dates(self.sample))
+        # SAS and Stata count days from 1960, and R from 1970: only a spreadsheet's reach 30,000.
+        if not matching(self.sample, r"[34]\d{4}([.,]\d+)?").any():
+            return False
+        return self._mostly(
+            matching(self.sample, r"\d{4,5}([.,]\d+)?") | could_be_dates(self.sample)
+        )
 
     def _mostly(self, fits: np.ndarray) -> bool:
         """Whether the values that do not fit are few enough to be strays."""

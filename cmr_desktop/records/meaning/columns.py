@@ -53,7 +53,9 @@ class Understood:
     strays: int = 0
     stray_examples: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # each ends a sentence that starts with the column's name
-    original: bool = True  # as opposed to joined, derived or made by grouping
+    warnings: tuple[str, ...] = ()  # likewise
+    original: bool = True  # as opposed to derived, or made by grouping
+    spread_from: str = ""  # the column whose values grouping has put side by side
 
     @property
     def name(self) -> str:
@@ -115,11 +117,11 @@ def _check_uploads_agree(candidate: Candidate, column_type: ColumnType, source: 
 
 
 def _usual_decimal_mark(cells: Dataset, implied: DecimalMark | None) -> DecimalMark | None:
-    """What the columns show. Codes have points, so only a comma outweighs the format."""
+    """None where the columns and the file's format disagree, or neither gives a lead."""
     samples = (c.labels.take(spread(len(c.labels), SAMPLE_LABELS)[1:]) for c in cells.columns)
     shown = {shown_decimal_mark(sample) for sample in samples if len(sample)} - {None}
     if shown == {"comma"}:
-        return "comma"
+        return None if implied == "point" else "comma"
     return implied or ("point" if shown == {"point"} else None)
 
 
@@ -172,7 +174,8 @@ def _settle(candidate: Candidate, role: Role, identifier: str | None) -> Underst
         ambiguous=reading.ambiguous,
         strays=int(text.counts[stray].sum()),
         stray_examples=tuple(example[:40] for example in examples),
-        notes=(reading.note,) if reading.note else (),
+        notes=reading.notes,
+        warnings=reading.warnings,
     )
 
 

@@ -77,19 +77,23 @@ def read_dates(
     for shape, count in zip(np.array(shapes)[fits[order]], rows[fits[order]], strict=True):
         used[ORDER_WORDS[order] if shape == _EITHER_ORDER else str(shape)] += count
     words = " or ".join(shape.lower() for shape, _ in used.most_common()).capitalize()
-    notes = []
+    notes, warnings = [], []
+    if _SERIAL in used:
+        notes.append("holds day numbers, which are counted from 1900 as in a spreadsheet")
     if not days_only.equals(column.labels):
         timed = column.labels.filter(~np.isnan(values[codes]))
         if matching(timed, r".*[T :](0?[1-9]|1[013-9]|2\d|\d?\d:(0[1-9]|[1-5]\d)):\d\d.*").any():
             notes.append("has times of day, which are left out")
     if _looks_half_converted(np.array(shapes), values, rows, differ):
-        notes.append(
+        warnings.append(
             "mixes real dates with dates left as text, so a spreadsheet has probably swapped day "
             "and month in the real ones; export it again from its source"
         )
     ambiguous = bool(is_open and not (chosen or usual))
     shown = ORDER_WORDS[proven].lower() if only_dmy + only_mdy and not is_open else ""
-    return Reading(values[codes], words, ambiguous, ", and ".join(notes), shown)
+    if shown and order != proven:
+        warnings.append(f"is read {ORDER_WORDS[order].lower()}, as chosen, but seems to be {shown}")
+    return Reading(values[codes], words, ambiguous, tuple(notes), tuple(warnings), shown)
 
 
 def as_date(days: float) -> date:

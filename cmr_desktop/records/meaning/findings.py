@@ -83,8 +83,8 @@ def about_columns(
             yield _about_identifier(understood)
         if understood.is_withheld or column.role is Role.IGNORED:
             continue
-        for note in understood.notes:
-            yield Finding(Level.WARNING if "swapped" in note else Level.NOTE, f"{name} {note}.")
+        yield from (Finding(Level.NOTE, f"{name} {note}.") for note in understood.notes)
+        yield from (Finding(Level.WARNING, f"{name} {note}.") for note in understood.warnings)
         if understood.strays:
             strays = counted(understood.strays, "stray value")
             examples = quoted(understood.stray_examples, last="or")

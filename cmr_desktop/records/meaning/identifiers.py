@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from cmr_desktop.records.clinical_codes import is_snomed
 from cmr_desktop.records.coding import flags, matching, spread
 from cmr_desktop.records.meaning import headings
+from cmr_desktop.records.meaning.dates import could_be_dates
 from cmr_desktop.records.meaning.headings import Heading
 
 BIRTHS = "dates of birth"
@@ -74,6 +75,8 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
         return None if matching(sample, r"\d{4}").all() and len(sample) else BIRTHS
     if not len(sample):
         return None
+    if heading.says("birth|born") and could_be_dates(sample).mean() >= 0.5:
+        return BIRTHS
     if _are_health_numbers(heading, sample, labels):
         return "NHS or CHI numbers"
     if matching(sample, r"-?\d{1,5}(\.\d+)?").all():

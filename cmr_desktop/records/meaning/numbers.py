@@ -32,7 +32,8 @@ class Reading:
     values: np.ndarray  # for each label; NaN where it does not fit
     format: str
     ambiguous: bool = False  # another convention fits as well, and gives other values
-    note: str = ""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     proven: str = ""  # the convention that the values themselves show, in words
 
 
@@ -60,13 +61,16 @@ def read_numbers(
     values[np.flatnonzero(~digits)[fits[mark]]] = np.where(np.isinf(parsed), np.nan, parsed)
 
     parts = ["Whole numbers" if not (np.nan_to_num(values) % 1).any() else f"Decimal {mark}"]
-    if len(fitting) and matching(fitting, ".*[,' ].*" if mark == "point" else ".*[.' ].*").any():
+    if is_grouped := matching(fitting, ".*[,' ].*" if mark == "point" else ".*[.' ].*").any():
         parts.append("with thousands marks")
     if unit:
         parts.append(f"in {unit}")
     ambiguous = not (chosen or lead or usual) and bool(marked.any())
     proven = f"written with a decimal {'point' if lead > 0 else 'comma'}" if lead else ""
-    return Reading(values, ", ".join(parts), ambiguous, proven=proven)
+    assumed = not (chosen or lead) and marked.any() and is_grouped
+    example = "1,250" if mark == "point" else "1.250"
+    notes = (f"is read with thousands marks, so that {example} is 1250",) if assumed else ()
+    return Reading(values, ", ".join(parts), ambiguous, notes, proven=proven)
 
 
 def shown_decimal_mark(texts: pa.Array) -> DecimalMark | None:

@@ -31,7 +31,7 @@ SEPARATORS = {
     "^": "carets",
 }
 _QUOTED_CELL = re.compile(r'(?<![^\t;|,~^\r\n ])"(?:[^"]++|"")*+"(?![^\t;|,~^\r\n ])')
-_UNDERLINE = re.compile(r"^-+(?:([ \t,;|~^])-+)+ *\r?$", re.MULTILINE)
+_UNDERLINE = re.compile(r"^(?=.*---)-+(?:([ \t,;|~^])-+)+ *$", re.MULTILINE)
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _TOP_BYTES = 2**18
 
@@ -140,7 +140,8 @@ class _Parser:
             misfits.append((row.number, row.text))
             nonlocal filled
             filled += any(self._cells(row.text))
-            return "skip" if filled <= layout.LONGEST_FOOTER else "error"
+            too_many = filled > layout.LONGEST_FOOTER or len(misfits) > limits.MAX_SPACE_LINES
+            return "error" if too_many else "skip"
 
         table = None
         try:
@@ -203,6 +204,7 @@ class _Parser:
             remark = [", ".join(cells)] if is_apart and is_prose else cells
             if not layout.is_footer(remark, may_be_remark=is_apart or not is_cut_off):
                 raise InputError(self._first_misfit)
+        limits.check(self.skipped.total(), limits.MAX_SPACE_LINES, "lines that hold only spaces")
         if records_from is not None and (table is None or _has_text(table.slice(records_from))):
             raise InputError(self._first_misfit)
 

@@ -22,7 +22,7 @@ LONGEST_FOOTER = 30
 BLANK_ROW, FOOTER_ROW = "blank row", "footer row"
 
 _FIGURE = re.compile(r"[-+£$€(]?\d[\d\s.,:/TZ+E%)-]*|\d{1,2}[- ]?[A-Za-z]{3,9}[- ]?\d{2,4}.*")
-_RULE = re.compile(r"-{2,}|={2,}|[-=]?")
+_RULE = re.compile(r"[-+]*|=*")
 _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|units?|years?|yrs|months|days|kg|g|mg|cm|mm|m|%|£|mmhg|bpm|-|count|text|"
     r"number|date|[a-zµ]{1,4}/[a-z][a-z0-9²]{0,3}|[dmy/-]{8,10}|"
@@ -113,9 +113,11 @@ def named(grid: Grid) -> Grid:
 def _find_start(rows: Sequence[Row]) -> tuple[int, bool]:
     """The table's first row, and whether it holds headings."""
     filled = [index for index, row in enumerate(rows) if any(row)]
-    for index in filled[1:]:
-        if is_rule(rows[index]) and index - 1 in filled and index < 10 and len(rows[index]) > 1:
-            return index - 1, True
+    fullest = max(filled[:10], key=lambda index: sum(map(bool, rows[index])))
+    if any(len(row) > 1 and is_rule(row) for row in rows[fullest + 1 : fullest + 2]):
+        return fullest, True
+    if fullest > 0 and is_rule(rows[fullest]) and fullest - 1 in filled:
+        return fullest - 1, True
     several = [index for index in filled if sum(map(bool, rows[index])) > 1]
     records = several if len(several) > 2 else filled
     body = [rows[index] for index in records[len(records) // 2 :]]

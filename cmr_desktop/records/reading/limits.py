@@ -10,6 +10,7 @@ MAX_UNPACKED_BYTES = 16 * 10**9
 MAX_WORKBOOK_BYTES = 4 * 10**9  # unpacked; a sheet is held in memory whole
 MAX_SHEET_CELLS = 100_000_000
 MAX_LINE_BYTES = 16 * 2**20
+MAX_SPACE_LINES = 100_000  # each costs a call from the parser
 MAX_PACKING_RATIO = 500  # real extracts pack 5 to 50 times
 
 

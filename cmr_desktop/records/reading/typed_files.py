@@ -1,17 +1,21 @@
 """Parquet, SPSS, Stata and SAS files, which know their own headings."""
 
-from contextlib import suppress
+from functools import lru_cache
+from itertools import count
 from typing import IO, Any
 
 import pyarrow as pa
 
-from cmr_desktop.core.errors import Cancelled, InputError
+from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.records.coding import relabel
+from cmr_desktop.records.dataset import Column
 from cmr_desktop.records.reading import layout, limits
 from cmr_desktop.records.reading.cells import Gatherer, Grid, spell_cell, tidy_row
 from cmr_desktop.records.wording import quoted
 
 _BATCH_CELLS = 2_000_000
+_MOST_BATCHES = 12
 _STATISTICAL_READERS = {
     "SPSS": "read_sav",
     "Stata": "read_dta",
@@ -56,50 +60,55 @@ def read_statistical(stream: IO[bytes], package: str, progress: Progress) -> Gri
     # A transport file does not count its rows, but it does come in blocks of 80 bytes.
     if package == "SAS transport" and stream.seek(0, 2) % 80:
         raise InputError(_damaged(package))
-    stream.seek(0)
     try:
-        _, about = read(stream, metadataonly=True, output_format="dict")
-        limits.check_shape(about.number_rows or 0, about.number_columns)
         stream.seek(0)
-        variables, about = read(_Watched(stream, progress), output_format="dict")
+        _, about = read(stream, metadataonly=True, output_format="dict")
+        rows, gatherer = about.number_rows or 0, Gatherer(about.column_names)
+        limits.check_shape(rows, about.number_columns)
+        # The library makes an object of every cell, and starts each batch from the top of the file.
+        step = max(_BATCH_CELLS // max(about.number_columns, 1), rows // _MOST_BATCHES)
+        for start in count(0, step):
+            progress.report(min(start / (rows or start + step), 1), "Reading records")
+            stream.seek(0)
+            batch, _ = read(
+                _Yielding(stream, progress), row_offset=start, row_limit=step, output_format="dict"
+            )
+            progress.check()
+            gatherer.add([_spelt(batch.pop(name)) for name in about.column_names])
+            if gatherer.rows < start + step or gatherer.rows == rows:
+                break
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError):
         progress.check()
         raise InputError(_damaged(package)) from None
-    arrays, labelled = [], []
-    for name in about.column_names:
-        progress.check()
-        values = variables.pop(name)
-        spellings = {value: spell_cell(value) for value in set(values)}
-        labels = about.variable_value_labels.get(name, {})
-        used = [value for value, text in spellings.items() if text]
-        # Numbers that only stand for answers. A code, which is text, stays as it is written.
-        answers = {labels[v] for v in used if v in labels and not isinstance(v, str)}
-        if used and len(answers) == len(used):
-            spellings.update({value: labels[value] for value in used})
-            labelled.append(name)
-        arrays.append(pa.array((spellings[v] for v in values), pa.string()).dictionary_encode())
-    gatherer = Gatherer(about.column_names)
-    gatherer.add(arrays)
-    notes = (f"Value labels stand in for the numbers in {quoted(labelled)}.",) if labelled else ()
-    return layout.named(Grid(gatherer.columns(progress), package, notes=notes))
+    read_columns = gatherer.columns(progress)
+    columns = [_labelled(c, about.variable_value_labels.get(c.name, {})) for c in read_columns]
+    changed = [new.name for new, old in zip(columns, read_columns, strict=True) if new is not old]
+    notes = (f"Value labels stand in for the numbers in {quoted(changed)}.",) if changed else ()
+    return layout.named(Grid(tuple(columns), package, notes=notes))
 
 
-class _Watched:
-    """A file that lets progress, Cancel and other threads in while the library reads it."""
+def _spelt(values: list[object]) -> pa.Array:
+    spell = lru_cache(2**16)(spell_cell)
+    return pa.array((spell(value) for value in values), pa.string())
+
+
+def _labelled(column: Column, labels: dict[object, str]) -> Column:
+    """Replace numbers that only stand for answers. A code, which is text, stays as written."""
+    answers = {spell_cell(v): label for v, label in labels.items() if not isinstance(v, str)}
+    if not 0 < column.distinct <= len(answers):
+        return column
+    texts = [answers.get(text, "") for text in column.labels.to_pylist()]
+    return relabel(column, pa.array(texts)) if len(set(texts)) == len(texts) else column
+
+
+class _Yielding:
+    """The library keeps other threads waiting, except while Python code such as this runs."""
 
     def __init__(self, stream: IO[bytes], progress: Progress) -> None:
-        self._stream, self._progress = stream, progress
-        self._size = stream.seek(0, 2)
-        self._reads = stream.seek(0)
+        self._stream, self._cancelled = stream, progress.cancelled
 
     def read(self, size: int = -1) -> bytes:
-        if self._progress.cancelled.is_set():
-            return b""
-        self._reads += 1
-        if self._reads % 256 == 0 and self._progress.on_report:
-            with suppress(Cancelled):
-                self._progress.report(self._stream.tell() / self._size, "Reading records")
-        return self._stream.read(size)
+        return b"" if self._cancelled.is_set() else self._stream.read(size)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)

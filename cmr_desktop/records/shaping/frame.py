@@ -14,6 +14,12 @@ from cmr_desktop.records.meaning.findings import Finding, Level
 from cmr_desktop.records.wording import quoted
 
 
+class UnknownColumn(InputError):
+    def __init__(self, name: str, known: tuple[str, ...]) -> None:
+        super().__init__(f"There is no column ‘{name}’. There are {quoted(known, 30)}.")
+        self.name = name
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     columns: tuple[Understood, ...]
@@ -28,7 +34,7 @@ class Frame:
         for column in self.columns:
             if column.name == name:
                 return column
-        raise InputError(f"There is no column ‘{name}’. There are {quoted(self.names, 30)}.")
+        raise UnknownColumn(name, self.names)
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -60,7 +60,14 @@ def group(frame: Frame, keys: Sequence[str], progress: Progress) -> Frame:
                 part = replace(column, name=name, codes=nth, role=role)
                 if understood.identifier and role is not column.role:
                     part = part.with_role(Role.IDENTIFIER)
-                columns.append(replace(understood, column=part, original=False))
+                columns.append(
+                    replace(
+                        understood,
+                        column=part,
+                        original=False,
+                        spread_from=understood.spread_from or column.name,
+                    )
+                )
     size = number_column(free_name("Rows grouped", taken), sizes)
     columns.append(Understood(size, "Rows in the group", original=False))
 

@@ -7,10 +7,12 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.project import Change
 from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.shaping.frame import UnknownColumn
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.data.question_dialog import QuestionDialog
 from cmr_desktop.ui.workspace import Workspace
@@ -85,10 +87,15 @@ class Editor(QObject):
             self._revise(description, self.extract, edit(self.extract.choices))
 
     def _revise(self, description: str, extract: Extract, choices: Choices) -> None:
-        self.run(
-            lambda progress: revise(extract, choices, progress),
-            lambda revised: self.accept(description, revised),
-        )
+        def work(progress: Progress) -> Extract:
+            try:
+                return revise(extract, choices, progress)
+            except UnknownColumn as error:
+                raise InputError(
+                    f"That would take away the column ‘{error.name}’, so first remove what uses it."
+                ) from None
+
+        self.run(work, lambda revised: self.accept(description, revised))
 
     def _follow_undo(self) -> None:
         if self._known is not self.workspace.project.extract:

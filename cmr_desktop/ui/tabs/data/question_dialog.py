@@ -26,7 +26,9 @@ class QuestionDialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         column_type = extract.undecided[0].column.type
-        self._names = [c.name for c in extract.undecided if c.column.type is column_type]
+        self._names = dict.fromkeys(
+            c.spread_from or c.name for c in extract.undecided if c.column.type is column_type
+        )
         self._choices = extract.choices
         if column_type is ColumnType.DATE:
             self._setting, answers, title = "dates", DATE_ORDERS, "Which comes first?"

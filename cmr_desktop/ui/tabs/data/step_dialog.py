@@ -42,6 +42,7 @@ class StepDialog(QDialog):
         self._pause.timeout.connect(self._try_out)
         self._pause.start(0)
         self._purposes: set[object] = set()
+        editor.workspace.changed.connect(self._follow_project)
 
     def choices(self) -> Choices:
         """The extract's choices with this change made. Raises `InputError` if it cannot be."""
@@ -94,6 +95,21 @@ class StepDialog(QDialog):
         for purpose in self._purposes:
             self.editor.workspace.jobs.cancel_short(purpose)
         super().done(result)
+
+    def _follow_project(self) -> None:
+        """A change that was still running when the dialog opened must not be lost."""
+        latest = self.editor.workspace.project.extract
+        if not self.isVisible() or latest is self.extract:
+            return
+        if (
+            latest
+            and latest.inputs.main is self.extract.inputs.main
+            and latest.dataset.names == self.extract.dataset.names
+        ):
+            self.extract = latest
+            self.changed()
+        else:
+            self.reject()
 
     def _try_out(self, closing: bool = False) -> None:
         self._pause.stop()
