@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
 
@@ -81,7 +82,9 @@ def synthetic_extract(rows: int, seed: int = 0, patients: bool = False) -> pa.Ta
             unchanged[first_visits:] = unchanged[earlier]
         day[first_visits:] = np.minimum(day[earlier] + rng.integers(2, 15, len(earlier)), DAYS - 1)
         episode[first_visits:] = _ONGOING
-        columns["Patient ID"] = _coded(patient, [f"SYN{n:07}" for n in range(first_visits)])
+        serials = pc.utf8_lpad(pa.array(np.arange(first_visits)).cast(pa.string()), 7, "0")
+        ids = pc.binary_join_element_wise("SYN", serials, "")
+        columns["Patient ID"] = pa.DictionaryArray.from_arrays(patient, ids)
 
     system = system_of_practice[practice]
     episode[rng.random(rows) < np.take(blank_shares, system)] = _BLANK
