@@ -130,6 +130,19 @@ def test_a_single_column_may_have_decimal_commas(opened, cells):
     assert cells(opened("Dose\n0,5\n1,25\n2,5\n")) == {"Dose": ["0.5", "1.25", "2.5"]}
 
 
+def test_spaces_separate_cells_but_not_the_parts_of_a_date(opened):
+    assert opened('Age Sex Term\n4 F "Sore throat"\n5 M Cough\n').dataset.names == (
+        "Age",
+        "Sex",
+        "Term",
+    )
+    assert opened("Date of visit\n1 Jan 2016\n2 Jan 2016\n").dataset.names == ("Date of visit",)
+
+
+def test_an_identifier_never_becomes_a_heading(opened):
+    assert opened("ZZ99 1AA,Asthma\nZZ99 2AA,Cold\n").frame.names == ("Column 1", "Column 2")
+
+
 def test_years_can_be_headings(opened):
     assert opened("Site,2015,2016\nA,3,4\nB,5,6\n").dataset.names == ("Site", "2015", "2016")
 

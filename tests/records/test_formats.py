@@ -161,7 +161,7 @@ def test_a_vanished_or_locked_file_and_a_folder_are_named_as_such(write, tmp_pat
     with pytest.raises(InputError, match="folder"):
         open_files([tmp_path])
 
-    def locked(*_):
+    def locked(*_, **__):
         raise PermissionError
 
     path = write(CSV)

@@ -59,6 +59,14 @@ def test_one_code_among_thousands_keeps_the_column_as_text(one_column, cells):
     assert cells(one_column("x", codes))["x"] == codes
 
 
+def test_codes_protected_from_excel_are_unwrapped(opened, cells, findings):
+    extract = opened('ICD,medcodeid\n="0389",\'301485011\n="493.90",\'1780253016\n')
+    assert cells(extract) == {"ICD": ["0389", "493.90"], "medcodeid": ["301485011", "1780253016"]}
+    assert extract.dataset["medcodeid"].role == "code" and "protect it from Excel" in findings(
+        extract
+    )
+
+
 def test_the_heading_tells_an_id_from_a_quantity(one_column, cells):
     assert one_column("ward_id", [1, 2, 2]).dataset["ward_id"].type == "text"
     assert one_column("number_diagnoses", [1, 2, 2]).dataset["number_diagnoses"].type == "number"

@@ -6,12 +6,12 @@ import pyarrow.compute as pc
 
 from cmr_desktop.records.choices import ColumnChoice, DateOrder, DecimalMark
 from cmr_desktop.records.clinical_codes import recognise
-from cmr_desktop.records.coding import among, keep_labels, matching, spread
+from cmr_desktop.records.coding import among, keep_labels, matching, relabel, spread
 from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.dates import could_be_dates, read_dates
 from cmr_desktop.records.meaning.headings import Heading
-from cmr_desktop.records.meaning.numbers import TOO_LONG, Reading, read_numbers
+from cmr_desktop.records.meaning.numbers import Reading, read_numbers
 
 SAMPLE_LABELS = 500
 
@@ -28,6 +28,8 @@ class Candidate:
     ) -> None:
         self.choice = choice
         self.heading = Heading.of(cells.name)
+        unwrapped = _unwrapped(cells)
+        self.was_wrapped, cells = unwrapped is not cells, unwrapped
         absent = among(cells.labels, choice.missing)
         self.missing_written = tuple(cells.labels.filter(absent).to_pylist())
         self.text = keep_labels(cells, ~absent)
@@ -105,7 +107,7 @@ class Candidate:
         """Whether reading these as numbers would lose something that was written on purpose."""
         if self.heading.is_quantity:
             return False
-        if matching(self.text.labels, rf"0\d+([.,]\d+)?|\d{{4}}\.|{TOO_LONG}").any():
+        if matching(self.text.labels, r"0\d+([.,]\d+)?|\d{4}\.|\d{12,}").any():
             return True
         # 493.9, 493.90 and 486 side by side: a measurement has a fixed or the fewest decimals.
         if matching(numbers, r"\d{3}(\.\d\d?)?").all() and matching(numbers, r".*\.\d0").any():
@@ -119,6 +121,14 @@ class Candidate:
             and pc.count_distinct(pc.utf8_length(positive)).as_py() == 1
             and counts[-2] >= 10 * np.median(counts)
         )
+
+
+def _unwrapped(column: Column) -> Column:
+    """Exports write ="0389" or '0389 to protect a code from Excel, which shows it as 0389."""
+    if not any(pc.any(pc.starts_with(column.labels, mark)).as_py() for mark in ('="', "'")):
+        return column
+    wrapper = r"""^="([^"]*)"$|^'(\d[\w.]*)$"""
+    return relabel(column, pc.replace_substring_regex(column.labels, wrapper, r"\1\2"))
 
 
 def _sampled(column: Column) -> Column:

@@ -153,6 +153,10 @@ def _settle(candidate: Candidate, role: Role, identifier: str | None) -> Underst
         column_type = ColumnType.DATE
     text = candidate.text.with_role(role)
     understood = Understood(text, identifier=identifier, missing_written=candidate.missing_written)
+    if candidate.was_wrapped:
+        understood = replace(
+            understood, notes=("has marks that protect it from Excel, which are left off",)
+        )
     if column_type is ColumnType.TEXT:
         return _settle_text(candidate, understood)
     reading = candidate.read(column_type)
@@ -174,7 +178,7 @@ def _settle(candidate: Candidate, role: Role, identifier: str | None) -> Underst
         ambiguous=reading.ambiguous,
         strays=int(text.counts[stray].sum()),
         stray_examples=tuple(example[:40] for example in examples),
-        notes=reading.notes,
+        notes=understood.notes + reading.notes,
         warnings=reading.warnings,
     )
 
@@ -186,7 +190,7 @@ def _settle_text(candidate: Candidate, understood: Understood) -> Understood:
         if role is Role.PATIENT:
             column = relabel(column, comparable(column.labels))
         return replace(understood, column=column)
-    notes = []
+    notes = list(understood.notes)
     if not candidate.choice.type and _were_stored_as_floats(candidate, role):
         column = relabel(column, pc.replace_substring_regex(column.labels, r"\.0$", ""))
         notes.append("has ‘.0’ after every whole number, which is left off")

@@ -9,10 +9,13 @@ _SITE = r"(practice|prac|surgery|provider|site|hospital|clinic|trust|organi[sz]a
 
 CLINICAL_CODE = (
     r"(read|ctv|snomed|snomedct|sct|concept|icd|opcs|dx|diag|diagnosis|diagnoses|drg|hrg|medcode|"
-    r"readcode|snomedcode|dmd|bnf|loinc|cpt)|(oper|opertn|proc|procedure|pr) (\d+|code)|"
+    r"medcodeid|conceptid|readcode|snomedcode|dmd|bnf|loinc|cpt)|(oper|opertn|proc|procedure|pr) (\d+|code)|"
     r"(clinical|event|problem|condition) code|^code( \d+)?$"
 )
-KEY = r"(id|ids|identifier|nbr|key|ref|code|guid|uuid|mrn)( \d+)?$|[a-z]{2}code$|\w (no|number)$"
+KEY = (
+    r"(id|ids|identifier|nbr|key|ref|code|guid|uuid|mrn)( \d+)?$|[a-z]{2}code$|\w (no|number)$|"
+    r"(\w*code|cons|obs|epi|staff|user|record|event|visit|spell|encounter|concept)(id|key)$"
+)
 ROW_NUMBER = r"^(unnamed \d+|index|idx|row|line|record)$|(row|line|seq|serial)( (no|num|number))?$"
 QUANTITY = (
     r"age|count|total|num|number of|no of|n|days?|weeks?|months?|years?|hours?|minutes?|length|"

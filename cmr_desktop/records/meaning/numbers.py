@@ -11,8 +11,7 @@ from cmr_desktop.records.choices import DecimalMark
 from cmr_desktop.records.coding import flags, matching
 from cmr_desktop.records.dataset import Column
 
-TOO_LONG = r"-?\d{16,}"
-
+_TOO_LONG = r"-?\d{16,}"
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?"
 _GROUPED = r"[-+]?[1-9]\d{0,2}((%s\d{3})+|( \d{3})+|('\d{3})+)(%s\d*)?"
 _PATTERNS: dict[DecimalMark, str] = {
@@ -50,7 +49,7 @@ def read_numbers(
 
     texts, unit = _without_signs(column.labels.filter(~digits))
     rows = column.counts[~digits]
-    exact = ~matching(texts, TOO_LONG)
+    exact = ~matching(texts, _TOO_LONG)
     fits = {mark: matching(texts, pattern) & exact for mark, pattern in _PATTERNS.items()}
     lead = rows[fits["point"]].sum() - rows[fits["comma"]].sum()
     marked = fits["point"] & fits["comma"] & matching(texts, ".*[.,].*")

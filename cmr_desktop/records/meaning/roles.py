@@ -1,6 +1,7 @@
 """Suggesting what each column is for: by its heading, then its content, then its neighbours."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -63,7 +64,9 @@ def suggest_roles(columns: Sequence[Candidate], settled: dict[Candidate, Role]) 
     # Many measurements look like ages, so the heading must say nothing, or there be no rival.
     numbers = found.open(lambda c: c.type is ColumnType.NUMBER)
     alone = len(numbers) == 1 and found.having(Role.SEX) and found.having(Role.CODE)
-    found.give(Role.AGE, lambda c: (alone or c.heading.says(headings.NEUTRAL)) and _are_ages(c))
+    ages = (c for c in numbers if (alone or c.heading.says(headings.NEUTRAL)) and _are_ages(c))
+    if len(likely := list(islice(ages, 3))) < 3:
+        found.give(Role.AGE, likely.__contains__)
     return [found.roles.get(column, Role.OTHER) for column in columns]
 
 

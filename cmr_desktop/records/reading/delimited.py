@@ -29,6 +29,7 @@ SEPARATORS = {
     ",": "commas",
     "~": "tildes",
     "^": "carets",
+    " ": "spaces",
 }
 _QUOTED_CELL = re.compile(r'(?<![^\t;|,~^\r\n ])"(?:[^"]++|"")*+"(?![^\t;|,~^\r\n ])')
 _UNDERLINE = re.compile(r"^(?=.*---)-+(?:([ \t,;|~^])-+)+ *$", re.MULTILINE)
@@ -88,7 +89,13 @@ def _find_separator(sample: str) -> str:
         are_decimals = all(re.fullmatch(r"-?[\d.]+(,[\d.]+)*", line) for line in lines[1:])
         return agreeing if counts[0] or (is_table and not are_decimals) else 0
 
-    return max(SEPARATORS, key=agreeing_lines)
+    best = max((separator for separator in SEPARATORS if separator != " "), key=agreeing_lines)
+    if agreeing_lines(best) or len({line.count(" ") for line in lines[:-1] or lines}) != 1:
+        return best
+    # Spaces part the words of a phrase or a date far more often than they part cells.
+    are_records = all(re.search(r"(^| )[\d.]+( |$)", line) for line in lines[1:-1] or lines[1:])
+    are_dates = all(re.fullmatch(r"\w+ \w+,? \d{4}", line) for line in lines[1:-1] or lines[1:])
+    return " " if lines[0].count(" ") > 1 and are_records and not are_dates else best
 
 
 def _cut_to_widths(blocks: Iterator[bytes], underline: str) -> Iterator[bytes]:

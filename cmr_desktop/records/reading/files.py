@@ -106,7 +106,8 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         if not stat.S_ISREG(before.st_mode):
             raise InputError("It is a folder or a device, not a file.")
         limits.check(before.st_size, limits.MAX_UNPACKED_BYTES, "bytes")
-        with path.open("rb") as file:
+        # With a small buffer, a reader that takes a row at a time starves the window's thread.
+        with path.open("rb", buffering=2**20) as file:
             yield file
             after = os.fstat(file.fileno())
         if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):

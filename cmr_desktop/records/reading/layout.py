@@ -22,6 +22,7 @@ LONGEST_FOOTER = 30
 BLANK_ROW, FOOTER_ROW = "blank row", "footer row"
 
 _FIGURE = re.compile(r"[-+£$€(]?\d[\d\s.,:/TZ+E%)-]*|\d{1,2}[- ]?[A-Za-z]{3,9}[- ]?\d{2,4}.*")
+_NEVER_A_HEADING = re.compile(r"\w?\d\w{0,2}\.{2,}|[A-Z]{1,2}\d\w? \d[A-Z]{2}|\S+@\S+\.\w+")
 _RULE = re.compile(r"[-+]*|=*")
 _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|units?|years?|yrs|months|days|kg|g|mg|cm|mm|m|%|£|mmhg|bpm|-|count|text|"
@@ -172,6 +173,8 @@ def _figure_columns(body: Sequence[Row]) -> list[int]:
 
 
 def _could_be_headings(row: Row, below: Sequence[Row], figures: list[int]) -> bool:
+    if any(map(_NEVER_A_HEADING.fullmatch, row)):
+        return False
     over_figures = [row[p] for p in figures if p < len(row) and row[p] not in ("", *USUAL_MISSING)]
     numeric = [cell for cell in over_figures if _FIGURE.fullmatch(cell)]
     are_years = len(numeric) > 1 and all(re.fullmatch(r"(19|20)\d\d", cell) for cell in numeric)
