@@ -15,14 +15,18 @@ from cmr_desktop.workflows.opening import open_files
 
 DRIVERS = ["Clinical System", "Read Code", "Read Term"]
 RECOMMENDED, PUBLISHED = PRESETS[Preset.RECOMMENDED], PRESETS[Preset.PUBLISHED]
-QUICK = RECOMMENDED.but(
-    autoencoder=RECOMMENDED.autoencoder.model_copy(update={"tuning_steps": 600})
-)
 _WORDS = [
     "acute", "chronic", "recurrent", "viral", "bacterial", "allergic", "left", "right", "upper",
     "lower", "chest", "skin", "renal", "cardiac", "joint", "sinus", "eye", "ear", "pain",
     "infection", "lesion", "injury", "swelling", "ulcer", "review",
 ]  # fmt: skip
+
+
+def with_network(settings, **changes):
+    return settings.but(autoencoder=settings.autoencoder.model_copy(update=changes))
+
+
+QUICK = with_network(RECOMMENDED, tuning_steps=600)
 
 
 def demo_frame(rows=11_000, seed=0, patients=False):

@@ -121,6 +121,10 @@ class ScatterView(QWidget):
                 overlays.paint_halos(painter, markers)
                 painter.drawImage(self.rect(), self._render(scene))
                 overlays.paint_numbers(painter, markers)
+            if self.camera.zoom >= 2:
+                painter.setPen(QColor(theme.muted))
+                hint = f"Enlarged {self.camera.zoom:,.0f} times. Press Home to see it all."
+                painter.drawText(4, self.height() - 6, hint)
             if self._outline:
                 painter.setPen(QPen(QColor(theme.accent), 1.5, Qt.PenStyle.DashLine))
                 painter.setBrush(Qt.BrushStyle.NoBrush)

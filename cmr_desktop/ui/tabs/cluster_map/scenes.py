@@ -1,6 +1,5 @@
 """Turning a run, a colouring and a selection into a scene."""
 
-
 import numpy as np
 from PySide6.QtGui import QColor
 

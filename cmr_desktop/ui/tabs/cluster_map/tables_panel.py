@@ -29,6 +29,7 @@ class TablesPanel(QTabWidget):
         super().__init__()
         self._controller = controller
         self._choosing_records = False
+        self.tabBar().setAccessibleName("Tables")
         self.clusters, self.entropy, self.episodes, self.records = self._views = tuple(
             TableView(controller.workspace, name)
             for name in ("Clusters", "Entropy", "Episode type", "Records")

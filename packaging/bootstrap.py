@@ -1,0 +1,114 @@
+"""Set up a checkout, installing whatever is missing, and then use it.
+
+run [FILE]   open the application
+batch ...    run cmr-batch
+check ...    run ruff, mypy, import-linter and the tests (further arguments go to pytest)
+lock         rewrite the lock files from pyproject.toml
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from importlib.util import find_spec
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+LOCKS = {"run": ".", "check": ".[check]"}
+QT_PACKAGES = [
+    "fonts-dejavu-core", "libdbus-1-3", "libegl1", "libfontconfig1", "libgl1", "libgl1-mesa-dri",
+    "libglib2.0-0", "libglx-mesa0", "libxcb-cursor0", "libxcb-icccm4", "libxcb-image0",
+    "libxcb-keysyms1", "libxcb-randr0", "libxcb-render-util0", "libxcb-shape0",
+    "libxcb-xinerama0", "libxcb-xkb1", "libxkbcommon-x11-0",
+]  # fmt: skip
+CHECK_PACKAGES = ["git", "xauth", "xvfb"]
+
+
+def call(*command: str | Path, **options: object) -> None:
+    if status := subprocess.call(command, **options):
+        sys.exit(status)
+
+
+def install_system_packages(packages: list[str]) -> None:
+    """On Debian and its relatives. Windows needs nothing that the wheels do not carry."""
+    if not shutil.which("apt-get"):
+        return
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n"]
+    lines = subprocess.check_output(query, text=True).replace(",", " ").splitlines()
+    present = {word for line in lines if line.startswith("installed") for word in line.split()}
+    if missing := [package for package in packages if package not in present]:
+        sudo = ["sudo"] if os.geteuid() else []
+        apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        call(*apt, "update")
+        call(*apt, "install", "--yes", "--no-install-recommends", *missing)
+
+
+def install_python_packages(purpose: str) -> None:
+    lock = ROOT / "packaging" / f"requirements-{purpose}.lock"
+    wanted = lock.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    stamp = ENVIRONMENT / f"installed-{hashlib.sha256(wanted).hexdigest()[:16]}"
+    if stamp.exists():
+        return
+    print("Installing Python packages, which takes a few minutes the first time.", file=sys.stderr)
+    if not shutil.which("pip", path=PROGRAMS):
+        if not find_spec("ensurepip"):
+            install_system_packages(["python3-venv"])
+        venv.create(ENVIRONMENT, with_pip=True)
+    pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet"]
+    call(*pip, "--requirement", lock)
+    call(*pip, "--no-deps", "--editable", ROOT)
+    stamp.touch()
+
+
+def write_locks() -> None:
+    for purpose, project in LOCKS.items():
+        resolve = ["install", "--quiet", "--dry-run", "--ignore-installed", "--report", "-"]
+        report = subprocess.check_output([sys.executable, "-m", "pip", *resolve, project], cwd=ROOT)
+        found = (
+            item["metadata"] for item in json.loads(report)["install"] if not item["is_direct"]
+        )
+        pins = sorted(f"{m['name'].lower()}=={m['version'].partition('+')[0]}\n" for m in found)
+        (ROOT / "packaging" / f"requirements-{purpose}.lock").write_text("".join(pins))
+
+
+def check(pytest_arguments: list[str]) -> None:
+    for program, *arguments in (
+        ("ruff", "check"),
+        ("ruff", "format", "--check"),
+        ("mypy",),
+        ("lint-imports",),
+    ):
+        call(PROGRAMS / program, *arguments, cwd=ROOT)
+    # Qt's offscreen platform draws no OpenGL, so the window is tested on a real X server.
+    screen = ["xvfb-run", "-a", "-s", "-screen 0 1366x768x24", "env", "QT_QPA_PLATFORM=xcb"]
+    call(*screen * (sys.platform == "linux"), PROGRAMS / "pytest", *pytest_arguments, cwd=ROOT)
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("CMR Desktop needs Python 3.11 or later.")
+    command, *arguments = sys.argv[1:] or [""]
+    if command == "run":
+        install_system_packages(QT_PACKAGES)
+        install_python_packages("run")
+        call(PROGRAMS / "cmr-desktop", *arguments)
+    elif command == "batch":
+        install_python_packages("run")
+        call(PROGRAMS / "cmr-batch", *arguments)
+    elif command == "check":
+        install_system_packages(QT_PACKAGES + CHECK_PACKAGES)
+        install_python_packages("check")
+        check(arguments)
+    elif command == "lock":
+        write_locks()
+    else:
+        sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,241 @@
+"""The main job, through the real window."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit, QWidget
+
+from cmr_desktop.clustermap.settings import Preset
+from cmr_desktop.ui.widgets import table_view
+from tests.map_data import demo_frame, long_tail
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def tab(window, settle):
+    """Two clicks from the opening screen."""
+    window.data_tab.opening_screen.demo_button.click()
+    settle()
+    window.data_tab.extract_screen.map_button.click()
+    settle()
+    return window.map_tab
+
+
+@pytest.fixture
+def map_file(window, settle, tmp_path):
+    def open_and_map(frame):
+        frame.to_csv(tmp_path / "extract.csv", index=False)
+        window.data_tab.open_paths([tmp_path / "extract.csv"])
+        settle()
+        window.data_tab.extract_screen.map_button.click()
+        settle()
+        return window.map_tab
+
+    return open_and_map
+
+
+def cell(view, row, heading):
+    return view.model.table[heading].text(view.model.order[row])
+
+
+def dialog_of(widget):
+    (dialog,) = (each for each in widget.findChildren(QDialog) if each.isVisible())
+    return dialog
+
+
+def point_of(tab, number):
+    view, run = tab.scatter.view, tab.controller.run
+    position = run.map.positions[run.clusters.typical_rows[number]]
+    return QPoint(*view.camera.project(position, view.extent)[:2].astype(int).tolist())
+
+
+def test_the_demo_is_mapped_and_drawn(tab, window):
+    assert window.tabs.currentWidget() is tab
+    assert "follow Clinical System, Read Code and Read Term" in tab.headline.text()
+    assert cell(tab.tables.clusters, 0, "Name") == "EMIS Web · Upper respiratory infection NOS"
+    assert [cells[0].text() for cells in tab.mesh.cells[1:4]] == [
+        "Mesh alone",
+        "Corrected",
+        "Ceiling",
+    ]
+    image = tab.scatter.view.grab().toImage()
+    pixels = np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, :3]
+    assert (np.ptp(pixels, axis=1) > 100).sum() > 1000
+    assert window.minimumSizeHint().width() <= 1200
+    assert window.minimumSizeHint().height() <= 640
+
+
+def test_one_selection_is_shared(tab, qtbot, settle):
+    tab.tables.clusters.grid.selectRow(4)
+    assert tab.card.title.text().startswith("Cluster 5: ")
+    assert tab.scatter.view.scene.in_front.sum() == tab.controller.run.clusters.sizes[5]
+    tab.controller.fly_to_cluster(2)
+    qtbot.waitUntil(lambda: tab.scatter.view.camera.zoom > 20)
+    qtbot.wait(500)
+    qtbot.keyClick(tab.scatter.view, Qt.Key.Key_Escape)
+    assert tab.controller.selection is None
+    qtbot.mouseClick(tab.scatter.view, LEFT, pos=point_of(tab, 2))
+    assert [index.row() for index in tab.tables.clusters.grid.selectionModel().selectedRows()] == [
+        1
+    ]
+    tab.tables.setCurrentIndex(3)
+    assert tab.tables.records.model.rowCount() == tab.controller.run.clusters.sizes[2]
+    assert "Read Code: " in tab.scatter.describe_point(0)
+
+
+def test_merge_rename_split_and_undo(tab, window, settle):
+    original = tab.controller.run
+    assert "two or more" in tab.card.merge_button.toolTip()
+    tab.controller.select_clusters([1, 2])
+    tab.card.merge_button.click()
+    settle()
+    tab.card.rename_button.click()
+    dialog_of(tab.card).setTextValue("<b>Chest</b>")
+    dialog_of(tab.card).accept()
+    settle()
+    assert tab.card.title.text() == "Cluster 1: <b>Chest</b>"
+    assert cell(tab.tables.clusters, 0, "Records") == f"{original.clusters.sizes[1:3].sum():,}"
+    tab.card.split_button.click()
+    dialog_of(tab.card).accept()
+    settle()
+    assert cell(tab.tables.clusters, 0, "Gender M") == "0"
+    tab.controller.select_records(np.arange(40))
+    tab.card.split_button.click()
+    settle()
+    assert tab.card.details.text().startswith("40\N{NO-BREAK SPACE}records")
+    for _ in range(4):
+        window.undo_action.trigger()
+    assert tab.controller.run is original
+
+
+def test_the_mesh_applies_live_and_loses_no_edit_under_way(tab, window, settle):
+    tab.controller.select_clusters([1, 2])
+    tab.card.merge_button.click()
+    tab.mesh.more_than.setValue(50)
+    tab.mesh.box_size.setValue(10)
+    settle()
+    run = tab.controller.run
+    assert (len(run.edits), run.segmentation.settings.more_than, run.segmentation.boxes) == (
+        1,
+        50,
+        126,
+    )
+    assert not tab.mesh.automatic.isChecked()
+    assert tab.tables.clusters.model.rowCount() == (run.clusters.sizes[1:] > 50).sum() + 1
+    window.undo_action.trigger()
+    assert (tab.mesh.more_than.value(), tab.mesh.automatic.isChecked()) == (5, True)
+
+
+def test_training_shows_the_map_forming_and_cancel_keeps_the_last_one(tab, qtbot, settle):
+    first = tab.controller.run
+    tab.training.choose_preset(Preset.PUBLISHED)
+    assert tab.training.assumptions.isVisible()
+    with qtbot.waitSignal(tab.controller.formed):
+        tab.training.train_button.click()
+    assert "as the map forms" in tab.scatter.note.text()
+    assert len(tab.training.loss.getPlotItem().listDataItems()) == 1
+    tab.training.cancel_button.click()
+    settle()
+    assert tab.controller.run is first
+    assert len(tab.scatter.view.scene.positions) == 11_000
+
+
+def test_influence_advanced_settings_and_earlier_runs(tab, settle):
+    panel, first = tab.training, tab.controller.run
+    (gender,) = panel.inputs.tree.findItems("Gender", Qt.MatchFlag.MatchExactly)
+    panel.inputs.tree.setCurrentItem(gender)
+    panel.inputs.slider.setValue(12)
+    settle()
+    assert int(gender.text(1).rstrip("%")) > 20
+    panel.advanced.click()
+    dialog = dialog_of(panel)
+    dialog.layers.setText("30, 2")
+    dialog.accept()
+    assert "ending in 3" in dialog.banner.text
+    dialog.layers.setText("30-12-3")
+    dialog.accept()
+    panel.train_button.click()
+    settle()
+    assert tab.controller.run.map.model.autoencoder.sizes[1:4] == (30, 12, 3)
+    assert "Gender" in tab.controller.run.segmentation.drivers
+    panel.runs.activated.emit(0)
+    assert (tab.controller.run, panel.settings) == (first, first.map.settings)
+
+
+def test_every_view_and_colouring_paints(tab, window):
+    tables = tab.tables
+    for page, chooser in ((1, tables.entropy_view), (2, tables.episode_view)):
+        tables.setCurrentIndex(page)
+        pictures = set()
+        for at in range(chooser.count()):
+            chooser.setCurrentIndex(at)
+            pictures.add(bytes(tables.grab().toImage().constBits()))
+        assert len(pictures) == chooser.count()
+    for at in range(1, tab.scatter.colouring.count()):
+        tab.scatter.colouring.setCurrentIndex(at)
+        tab.scatter.colouring.activated.emit(at)
+        window.grab()
+        assert tab.scatter.legend.lines[0][1] == tab.scatter.colouring.currentText()
+
+
+def test_tables_sort_filter_and_copy_after_one_confirmation(tab, settle, monkeypatch):
+    asked, view = [], tab.tables.clusters
+    monkeypatch.setattr(table_view, "confirm", lambda *_: not asked.append(1))
+    view.search.setText("inps vision ent")
+    view.grid.horizontalHeader().setSortIndicator(2, Qt.SortOrder.AscendingOrder)
+    settle()
+    view.copy()
+    view.copy()
+    settle()
+    heading, *rows = (line.split("\t") for line in QApplication.clipboard().text().splitlines())
+    sizes = [int(row[2]) for row in rows]
+    assert (heading[:3], asked) == (["Cluster", "Name", "Records"], [1])
+    assert sizes == sorted(sizes)
+    assert {row[1].partition(" · ")[0] for row in rows} == {"INPS Vision Enterprise"}
+
+
+def test_an_episode_column_can_be_chosen_and_mapped(map_file, settle):
+    frame = demo_frame(1500).rename(columns={"Episode": "Kind"})
+    tab = map_file(frame.assign(Kind=frame.Kind.map({"F": "1", "N": "2", "O": "3", "": ""})))
+    tab.tables.setCurrentIndex(2)
+    assert "No column is marked" in tab.tables.episodes.caption.text()
+    tab.tables.values_button.click()
+    dialog = dialog_of(tab.tables)
+    dialog.column.setCurrentText("Kind")
+    dialog.meanings["2"].setCurrentText("New")
+    dialog.accept()
+    settle()
+    assert tab.tables.episodes.model.table["New"].values.sum() == (frame.Kind == "N").sum()
+
+
+def test_a_long_tail_rolls_up_in_one_click(map_file, settle):
+    tab = map_file(long_tail(4000))
+    assert tab.caution.remedy_button.text() == "Roll up"
+    tab.caution.remedy_button.click()
+    settle()
+    assert tab.controller.run.clusters.quality.coverage > 0.9
+    assert tab.training.roll_up.isChecked()
+
+
+def test_other_records_make_the_map_out_of_date_and_a_problem_loses_nothing(tab, map_file):
+    run = tab.controller.run
+    map_file(demo_frame(3))
+    assert "at least 6 records" in tab.problem.text
+    assert "out of date" in tab.caution.text
+    assert tab.controller.run is run
+
+
+def test_every_control_has_a_name_and_says_why_it_is_disabled(tab):
+    for widget in tab.findChildren(QWidget):
+        is_part = isinstance(widget, QLineEdit) and widget.objectName().startswith("qt_")
+        takes_focus = widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()
+        if widget.isVisible() and takes_focus and not is_part:
+            text = widget.text() if isinstance(widget, QAbstractButton) else ""
+            assert text or widget.accessibleName(), widget
+            assert widget.isEnabled() or widget.toolTip(), widget
+
+
+def test_help_opens_on_the_current_tab(tab, window):
+    window._show_help("cluster-map.md")
+    assert window.help.page.toPlainText().startswith("The Cluster map tab")
