@@ -120,7 +120,8 @@ def _about_identifier(understood: Understood) -> Finding:
 
 
 def _has_exponents(column: Column) -> bool:
-    return bool(pc.any(pc.match_substring(column.labels, "E+")).as_py())
+    short = column.labels.filter(pc.less(pc.binary_length(column.labels), 24))
+    return bool(pc.any(pc.match_substring(short, "E+")).as_py())
 
 
 def _about_codes(understood: Understood) -> Iterator[Finding]:
@@ -151,7 +152,7 @@ def _about_codes(understood: Understood) -> Iterator[Finding]:
     if respelt := len(labels) - pc.count_distinct(match_keys(labels, system)).as_py():
         yield Finding(
             Level.NOTE,
-            f"{name} has {counted(respelt, 'second spelling')} of its codes. Each is kept as "
+            f"{name} has {counted(respelt, 'code')} written in another way too. Each is kept as "
             "written, and filters, titles and joins match them all.",
         )
 

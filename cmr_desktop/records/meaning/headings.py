@@ -9,7 +9,8 @@ _SITE = r"(practice|prac|surgery|provider|site|hospital|clinic|trust|organi[sz]a
 
 CLINICAL_CODE = (
     r"(read|ctv|snomed|snomedct|sct|concept|icd|opcs|dx|diag|diagnosis|diagnoses|drg|hrg|medcode|"
-    r"medcodeid|conceptid|readcode|snomedcode|dmd|bnf|loinc|cpt)|(oper|opertn|proc|procedure|pr) (\d+|code)|"
+    r"medcodeid|conceptid|readcode|snomedcode|"
+    r"dmd|bnf|loinc|cpt)|(oper|opertn|proc|procedure|pr) (\d+|code)|"
     r"(clinical|event|problem|condition) code|^code( \d+)?$"
 )
 KEY = (

@@ -47,7 +47,17 @@ def read_numbers(
     if digits[1:].all():
         return Reading(values, "Whole numbers")
 
-    texts, unit = _without_signs(column.labels.filter(~digits))
+    texts = column.labels.filter(~digits)
+    # The usual column of measurements, where one value such as 0.5 or 12.25 proves the point.
+    if (
+        chosen != "comma"
+        and matching(texts, r"(-?\d{1,15}(\.\d+)?)?").all()
+        and matching(texts[:100], r".*\.\d\d?").any()
+    ):
+        values[np.flatnonzero(~digits)[1:]] = texts[1:].cast(pa.float64()).to_numpy()
+        return Reading(values, _describe(values, "point"), proven="written with a decimal point")
+
+    texts, unit = _without_signs(texts)
     rows = column.counts[~digits]
     exact = ~matching(texts, _TOO_LONG)
     fits = {mark: matching(texts, pattern) & exact for mark, pattern in _PATTERNS.items()}
@@ -59,7 +69,7 @@ def read_numbers(
     parsed = pc.replace_substring(plain, ",", ".").cast(pa.float64()).to_numpy()
     values[np.flatnonzero(~digits)[fits[mark]]] = np.where(np.isinf(parsed), np.nan, parsed)
 
-    parts = ["Whole numbers" if not (np.nan_to_num(values) % 1).any() else f"Decimal {mark}"]
+    parts = [_describe(values, mark)]
     if is_grouped := matching(fitting, ".*[,' ].*" if mark == "point" else ".*[.' ].*").any():
         parts.append("with thousands marks")
     if unit:
@@ -78,6 +88,10 @@ def shown_decimal_mark(texts: pa.Array) -> DecimalMark | None:
     if point == comma or max(point, comma) < len(texts) * 0.8:
         return None
     return "point" if point > comma else "comma"
+
+
+def _describe(values: np.ndarray, mark: DecimalMark) -> str:
+    return f"Decimal {mark}" if (values > np.floor(values)).any() else "Whole numbers"
 
 
 def _without_signs(texts: pa.Array) -> tuple[pa.Array, str]:

@@ -80,9 +80,12 @@ class Source:
     @cached_property
     def duplicates(self) -> int:
         """How many rows repeat an earlier one in every cell."""
-        if any(column.distinct == len(self.cells) for column in self.cells.columns):
-            return 0
-        keys = row_keys(self.cells.columns)
+        columns = self.cells.columns
+        richest = max(columns, key=lambda column: len(column.labels))
+        if len(richest.labels) * 2 > len(self.cells):  # most rows are told apart by this alone
+            suspects = np.flatnonzero((richest.counts > 1)[richest.codes])
+            columns = tuple(column.take(suspects) for column in columns)
+        keys = row_keys(columns)
         keys.sort()
         return int(np.count_nonzero(keys[1:] == keys[:-1]))
 

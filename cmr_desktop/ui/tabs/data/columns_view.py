@@ -1,10 +1,11 @@
 """Each column's type, role, missing share and histogram, correctable in place."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtGui import QActionGroup, QColor, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
     QMenu,
@@ -158,16 +159,24 @@ class ColumnsView(QTableView):
             ColumnDialog(self._editor, understood.name).open()
 
     def _offer(
-        self, index: QModelIndex, options: dict[Any, str], current: object, choose: Any
+        self,
+        index: QModelIndex,
+        options: dict[Any, str],
+        current: object,
+        choose: Callable[[Any], None],
     ) -> None:
         menu = QMenu(self)
         menu.aboutToHide.connect(menu.deleteLater)
+        one_of = QActionGroup(menu)
         for value, text in options.items():
             action = menu.addAction(
                 text, partial(choose, value) if value is not current else menu.close
             )
             action.setCheckable(True)
-            action.setChecked(value is current)
+            action.setActionGroup(one_of)
+            if value is current:
+                action.setChecked(True)
+                menu.setActiveAction(action)
         menu.popup(self.viewport().mapToGlobal(self.visualRect(index).bottomLeft()))
 
     def _set_type(self, name: str, column_type: ColumnType) -> None:

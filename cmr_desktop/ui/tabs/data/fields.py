@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QDate, Qt
+from PySide6.QtCore import QDate, QSize, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -109,7 +109,7 @@ class TickList(QListWidget):
         self.ticked: dict[str, None] = {}
         self.setFixedHeight(height)
         self.setUniformItemSizes(True)
-        self.setSpacing(2)
+
         self.itemChanged.connect(self._note)
         self.itemChanged.connect(on_change)
 
@@ -118,6 +118,7 @@ class TickList(QListWidget):
         self.clear()
         for value in entries:
             item = QListWidgetItem(entries[value] if isinstance(entries, Mapping) else value)
+            item.setSizeHint(QSize(0, self.fontMetrics().height() + 6))
             item.setData(Qt.ItemDataRole.UserRole, value)
             item.setCheckState(
                 Qt.CheckState.Checked if value in self.ticked else Qt.CheckState.Unchecked
