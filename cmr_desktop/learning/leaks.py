@@ -1,0 +1,111 @@
+"""Finding columns that all but decide a yes-or-no outcome, and so would give it away."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.learning.metrics import auc_estimate, wilson_bounds
+from cmr_desktop.records.dataset import MISSING, Column
+
+DECIDING_AUC = 0.95
+_SURE_AUC = 0.85  # the interval must clear this, or a few events could pass by luck
+_EXCEPTIONS = 0.15  # the most of the other class that a deciding level holds, against the usual
+_TELLING_SHARE = 0.05  # of the class that it decides; a rarer level gives little away
+_LARGEST_CLASS = 0.6  # above this, a level with none of the other class is nothing unusual
+_PARTS = 5
+_MOST_ROWS = 50_000  # of each class, for the AUC
+
+
+class LeakKind(StrEnum):
+    VALUE = "value"
+    MISSING = "missing"
+    LEVEL = "level"
+
+
+@dataclass(frozen=True)
+class Leak:
+    """`reason` quotes no value and no count, so it may be shown anywhere."""
+
+    column: str
+    kind: LeakKind
+
+    @property
+    def reason(self) -> str:
+        return {
+            LeakKind.VALUE: "its value all but decides the answer",
+            LeakKind.MISSING: "whether it is blank all but decides the answer",
+            LeakKind.LEVEL: "one of its values all but decides the answer",
+        }[self.kind]
+
+
+def find_leaks(
+    columns: Iterable[Column], labels: np.ndarray, progress: Progress | None = None
+) -> tuple[Leak, ...]:
+    leaks = []
+    for column in columns:
+        if progress:
+            progress.check()
+        if kind := leak_kind(column, labels):
+            leaks.append(Leak(column.name, kind))
+    return tuple(leaks)
+
+
+def leak_kind(column: Column, labels: np.ndarray) -> LeakKind | None:
+    if value_decides(column, labels):
+        return LeakKind.VALUE
+    if missingness_decides(column, labels):
+        return LeakKind.MISSING
+    if any(deciding_levels(column.codes, side).any() for side in _smaller_classes(labels)):
+        return LeakKind.LEVEL
+    return None
+
+
+def value_decides(column: Column, labels: np.ndarray) -> bool:
+    """Whether the column alone ranks the outcome almost perfectly, as numbers or as categories."""
+    rows = np.concatenate([_thinned(np.flatnonzero(side)) for side in (labels, ~labels)])
+    codes, labels = column.codes[rows], labels[rows]
+    rankings = [held_out_rates(codes, labels)]
+    if column.values is not None:
+        values = column.values[codes]
+        if (known := ~np.isnan(values)).any():
+            values[~known] = np.median(values[known])
+            rankings += [values, -values]
+    areas = (auc_estimate(labels, ranking) for ranking in rankings)
+    return any(area.value >= DECIDING_AUC and area.low >= _SURE_AUC for area in areas)
+
+
+def missingness_decides(column: Column, labels: np.ndarray) -> bool:
+    """Either by being blank or by being filled in, like a cause of death."""
+    blank = (column.codes == MISSING).astype(np.uint8)
+    return any(deciding_levels(blank, side).any() for side in _smaller_classes(labels))
+
+
+def deciding_levels(
+    codes: np.ndarray, labels: np.ndarray, least_share: float = _TELLING_SHARE
+) -> np.ndarray:
+    """For each code, whether its rows are surely almost all events, and enough of the events."""
+    rows, events = np.bincount(codes), np.bincount(codes, labels)
+    most_exceptions = 1 - wilson_bounds(events, rows)[0]
+    is_sure = most_exceptions <= _EXCEPTIONS * (1 - labels.mean())
+    return is_sure & (events >= least_share * events.sum())
+
+
+def held_out_rates(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The event rate of each row's level among other rows, so that an ID predicts nothing."""
+    part = np.empty(len(codes), np.int64)
+    part[np.argsort(labels, stable=True)] = np.arange(len(codes)) % _PARTS
+    cell, cells = codes.astype(np.int64) * _PARTS + part, (int(codes.max()) + 1) * _PARTS
+    rows, events = (np.bincount(cell, each, cells).reshape(-1, _PARTS) for each in (None, labels))
+    other_rows, other_events = (each.sum(axis=1, keepdims=True) - each for each in (rows, events))
+    return ((other_events + labels.mean()) / (other_rows + 1)).ravel()[cell]
+
+
+def _smaller_classes(labels: np.ndarray) -> list[np.ndarray]:
+    return [side for side in (labels, ~labels) if 0 < side.mean() <= _LARGEST_CLASS]
+
+
+def _thinned(rows: np.ndarray) -> np.ndarray:
+    return rows[:: len(rows) // _MOST_ROWS + 1]

@@ -1,0 +1,34 @@
+import numpy as np
+
+from cmr_desktop.learning.leaks import LeakKind, find_leaks
+from cmr_desktop.records.coding import number_column
+from cmr_desktop.records.dataset import Column
+
+
+def test_leaks_are_found_and_honest_predictors_are_kept():
+    rng = np.random.default_rng(0)
+    died = np.arange(1700) < 270
+    some = died & (rng.random(1700) < 0.25)
+    columns = [
+        number_column("bill", rng.normal(size=1700) - 4 * died),
+        Column.of_text(
+            "code", (f"{d}{n}" for d, n in zip(died, rng.integers(40, size=1700), strict=True))
+        ),
+        number_column("day 3", np.where(some, np.nan, rng.integers(3, size=1700))),
+        Column.of_text("cause", np.where(some, rng.integers(99, size=1700).astype(str), "")),
+        Column.of_text("rupture", np.where(some, "yes", "no")),
+        number_column("age", rng.normal(size=1700) + 1.2 * died),
+        number_column("serial", rng.permutation(1700).astype(float)),
+        Column.of_text("rare", np.where(np.arange(1700) < 4, "yes", "no")),
+        Column.of_text("mild", np.where(np.arange(1700) > 1400, "yes", "no")),
+        Column.of_text("empty", [""] * 1700),
+    ]
+    expected = {
+        "bill": LeakKind.VALUE,
+        "code": LeakKind.VALUE,
+        "day 3": LeakKind.MISSING,
+        "cause": LeakKind.MISSING,
+        "rupture": LeakKind.LEVEL,
+    }
+    for outcome in (died, ~died):
+        assert {leak.column: leak.kind for leak in find_leaks(columns, outcome)} == expected
