@@ -1,0 +1,157 @@
+"""A quadratic model of the logistic loss, and the step that minimises it under a penalty."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.learning.logistic_loss import Block, Evaluation, LogisticLoss, squared
+
+Multiply = Callable[[np.ndarray], np.ndarray]
+
+_MOST_ITERATIONS = 2000
+_CHECK_EVERY = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    """The weight of each coefficient's size, and of half its square."""
+
+    l1: np.ndarray
+    l2: np.ndarray
+
+    def of(self, slopes: np.ndarray) -> np.ndarray:
+        return (self.l1 * np.abs(slopes) + self.l2 / 2 * slopes**2).sum(axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    """Each fit's Hessian: its own diagonal, around correlations that dense fits share.
+
+    The intercept is solved for exactly, which amounts to centring the inputs on `means`.
+    """
+
+    weight: np.ndarray
+    means: np.ndarray
+    diagonal: np.ndarray
+    correlate: Multiply
+    largest_eigenvalue: float
+
+    @classmethod
+    def of(cls, loss: LogisticLoss, at: Evaluation) -> "Curvature":
+        single = at.intercepts.astype(np.float32), np.ascontiguousarray(at.slopes, np.float32)
+        weights: dict[Block, np.ndarray] = {}
+
+        def moments(block: Block) -> tuple[np.ndarray, ...]:
+            odds = np.exp(block.log_odds(*single))
+            each = weights[block] = np.maximum(odds / (1 + odds) ** 2, 1e-5) * block.used
+            first, second = block.inputs.T @ each, squared(block.inputs).T @ each
+            return each.sum(axis=0, dtype=float), first.astype(float), second.astype(float)
+
+        weight, first, second = (total / loss.sizes for total in loss.total(moments))
+        means = first / weight
+        # The floor is for a column that is constant once a fold is left out.
+        diagonal = np.maximum(second - first * means, 1e-4 * weight)
+        scale = (1 / np.sqrt(diagonal * loss.sizes)).astype(np.float32)
+        centre = (means * np.sqrt(weight / diagonal)).astype(np.float32)
+        correlations = _shared_correlations if loss.dense else _correlations_through_rows
+        correlate = correlations(loss, weights, scale, centre)
+        return cls(weight, means, diagonal, correlate, _largest_eigenvalue(correlate, loss.width))
+
+    def of_whole_fit(self) -> "Curvature":
+        return replace(
+            self, weight=self.weight[:1], means=self.means[:, :1], diagonal=self.diagonal[:, :1]
+        )
+
+    def breach(self, at: Evaluation, penalty: Penalty) -> np.ndarray:
+        """How far each fit is from the optimality conditions, in the units of the loss."""
+        slope = at.gradient - self.means * at.intercept_gradient + penalty.l2 * at.slopes
+        excess = np.where(
+            at.slopes == 0,
+            np.maximum(np.abs(slope) - penalty.l1, 0),
+            slope + penalty.l1 * np.sign(at.slopes),
+        )
+        of_slopes = (excess**2 / (self.diagonal + penalty.l2)).sum(axis=0)
+        return of_slopes + at.intercept_gradient**2 / self.weight
+
+    def step(
+        self,
+        at: Evaluation,
+        penalty: Penalty,
+        damping: np.ndarray,
+        tolerance: float,
+        progress: Progress,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The next intercepts and slopes, by FISTA (Beck and Teboulle, 2009) with restarts."""
+        unit, rate = np.sqrt(self.diagonal * damping), 1 / self.largest_eigenvalue
+        gradient = at.gradient - self.means * at.intercept_gradient
+        ridge = penalty.l2 / unit**2
+        start, pull, limit, shrink = (
+            np.ascontiguousarray(array, np.float32)
+            for array in (
+                at.slopes * unit,
+                at.slopes * unit - rate * gradient / unit,
+                rate * penalty.l1 / unit,
+                1 / (1 + rate * ridge),
+            )
+        )
+        as_breach = ((1 / rate + ridge) ** 2 / (1 + ridge)).astype(np.float32)
+        floor, point, ahead = -limit, start, start
+        age = np.zeros(len(damping), np.float32)
+        for iteration in range(1, _MOST_ITERATIONS + 1):
+            offset = ahead - start
+            moved = self.correlate(offset)
+            moved *= -rate
+            moved += offset
+            moved += pull
+            moved -= np.minimum(np.maximum(moved, floor), limit)
+            moved *= shrink
+            change, point = moved - point, moved
+            age += 1
+            if iteration % _CHECK_EVERY == 0:
+                progress.check()
+                back = ahead - moved
+                if np.einsum("ij,ij,ij->j", back, back, as_breach).max() < tolerance:
+                    break
+                age[np.einsum("ij,ij->j", back, change) > 0] = 0
+            change *= age / (age + 3)
+            ahead = np.add(change, point, out=change)
+        slopes = point / unit
+        centring = (self.means * (slopes - at.slopes)).sum(axis=0)
+        return at.intercepts - at.intercept_gradient / (self.weight * damping) - centring, slopes
+
+
+def _shared_correlations(
+    loss: LogisticLoss, weights: dict[Block, np.ndarray], scale: np.ndarray, centre: np.ndarray
+) -> Multiply:
+    def gram(block: Block) -> tuple[np.ndarray]:
+        weighted = block.inputs * np.sqrt(weights[block][:, :1])
+        return (weighted.T @ weighted,)
+
+    scale, centre = scale[:, :1], centre[:, :1]
+    matrix = loss.total(gram)[0] * scale * scale.T - centre * centre.T
+    return lambda vectors: matrix @ vectors
+
+
+def _correlations_through_rows(
+    loss: LogisticLoss, weights: dict[Block, np.ndarray], scale: np.ndarray, centre: np.ndarray
+) -> Multiply:
+    """For sparse inputs, whose Hessian would be far larger than they are."""
+
+    def multiply(vectors: np.ndarray) -> np.ndarray:
+        fits = np.s_[:, : vectors.shape[1]]
+        scaled = vectors * scale[fits]
+        (product,) = loss.total(lambda b: (b.inputs.T @ (b.inputs @ scaled * weights[b][fits]),))
+        return product * scale[fits] - centre[fits] * (centre[fits] * vectors).sum(axis=0)
+
+    return multiply
+
+
+def _largest_eigenvalue(multiply: Multiply, width: int) -> float:
+    """By power iteration, which falls short, so with a margin."""
+    vector, size = (1 + np.cos(np.arange(width, dtype=np.float32)))[:, None], 1.0
+    for _ in range(25):
+        vector = multiply(vector / max(float(np.linalg.norm(vector)), 1e-30))
+        size = float(np.linalg.norm(vector))
+    return max(size, 1.0) * 1.1
