@@ -121,6 +121,15 @@ def test_a_dropped_file_opens_without_its_identifiers_and_without_markup(user):
     assert {label.textFormat() for label in marked_up} == {Qt.TextFormat.PlainText}
 
 
+@pytest.mark.parametrize("content", ["Postcode\nZZ99 1AA\n", "a,b\nNULL,?\n", "Age\n4\n"])
+def test_next_to_nothing_can_be_shown_with_every_menu(user, content):
+    assert len(user.opens(content).dataset) == 1
+    for button in user.screen.findChildren(QPushButton):
+        if button.menu() and button.isEnabled():
+            button.menu().aboutToShow.emit()
+            assert button.menu().actions()
+
+
 def test_a_bad_file_leaves_the_open_work_alone(user):
     before = user.opens()
     assert user.opens("a,b\n1,2\n1,2,3\n3,4\n", "bad.csv") is before

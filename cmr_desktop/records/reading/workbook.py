@@ -57,8 +57,10 @@ def read_workbook(stream: IO[bytes], wanted: Layout, progress: Progress) -> Grid
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
     except PasswordError:
         raise InputError("It is locked with a password. Save a copy without one.") from None
-    except CalamineError:
-        progress.check()
+    except BaseException as error:
+        # A damaged xls can make the library panic, which it raises as a class that has no import.
+        if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
+            raise
         raise InputError(
             "It is not a workbook that can be read: it is damaged, cut off or locked with a "
             "password. Open it in Excel and save it again."
