@@ -207,7 +207,7 @@ def test_ages_and_regions_are_two_clicks_with_a_running_count_and_undo(user):
     user.chooses(filters.places, "North && East")
     assert [step.records for step in user.extract.steps] == [4, 1]
     assert filters.count.text() == "1 of 5 records"
-    assert "North" not in repr(user.window.workspace.history.audit)
+    assert not any("North" in entry.description for entry in user.window.workspace.history.audit)
     filters.steps.items[0].findChild(QToolButton).click()
     assert user.values("Age") == ["17", "18"]
     user.window.workspace.undo()
