@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from cmr_desktop.batch.data_options import add_data_options, comma_list, open_from
+from cmr_desktop.batch.data_options import add_data_options, add_seed, comma_list, open_from
+from cmr_desktop.batch.results import Results
 from cmr_desktop.clustermap.findings import cautions, headline
 from cmr_desktop.clustermap.settings import (
     PRESETS,
@@ -15,9 +16,8 @@ from cmr_desktop.clustermap.settings import (
     Preset,
 )
 from cmr_desktop.core.progress import Progress, Stopwatch
-from cmr_desktop.reports.run_folder import check_destination
-from cmr_desktop.workflows.map_output import write_map
-from cmr_desktop.workflows.mapping import make_map
+from cmr_desktop.workflows.map_output import map_summary, placed_records
+from cmr_desktop.workflows.mapping import keeping, make_map
 
 
 def add_command(subparsers: Any) -> None:
@@ -36,7 +36,7 @@ def add_command(subparsers: Any) -> None:
     )
     add("--preset", choices=[preset.name.lower() for preset in Preset], default="recommended")
     add("--roll-up", action="store_true", help="map code chapters in place of codes and terms")
-    add("--seed", metavar="N", type=_seed, default=0, help="the same seed gives the same map")
+    add_seed(parser)
     parser.set_defaults(run=run)
 
 
@@ -44,22 +44,17 @@ def run(args: argparse.Namespace, progress: Progress) -> None:
     watch = Stopwatch()
     with watch.stage("read"):
         extract = open_from(args, progress)
-    check_destination(args.out, extract.files_read)
+    results = Results.of(extract, args.out)
     settings = PRESETS[Preset[args.preset.upper()]].but(
         seed=args.seed, columns=args.use, roll_up=args.roll_up
     )
     episodes = EpisodeSettings(column=args.episode, meanings=args.episode_values)
     result = make_map(extract, settings, MeshSettings(), episodes, progress)
-    write_map(result, args.out, watch.seconds["read"])
+    records = placed_records(result.map.dataset, result.map.positions, result.clusters.labels)
+    results.write(keeping(result), records, map_summary(result, watch.seconds["read"]))
     for caution in cautions(result):
         print(caution.sentence, file=sys.stderr)
     print(headline(result), file=sys.stderr)
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError("give a whole number, 0 or more")
-    return int(text)
 
 
 def _meanings(text: str) -> dict[str, EpisodeType]:

@@ -25,9 +25,14 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--heading-row",
         metavar="N",
-        type=_row_number,
+        type=_whole_number,
         help="the row that holds the headings, or 0 for none (default: found from the file)",
     )
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    explanation = "the same seed gives the same result"
+    parser.add_argument("--seed", metavar="N", type=_whole_number, default=0, help=explanation)
 
 
 def comma_list(text: str) -> tuple[str, ...]:
@@ -57,7 +62,7 @@ def open_from(args: argparse.Namespace, progress: Progress) -> Extract:
     return extract
 
 
-def _row_number(text: str) -> int:
+def _whole_number(text: str) -> int:
     if not text.isdecimal():
-        raise argparse.ArgumentTypeError("give a row number, or 0")
+        raise argparse.ArgumentTypeError("give a whole number, 0 or more")
     return int(text)

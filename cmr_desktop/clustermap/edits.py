@@ -34,6 +34,7 @@ class Merge:
 @dataclass(frozen=True, eq=False)
 class Split:
     parts: tuple[np.ndarray, ...]  # the rows of each new cluster
+    by: str | None = None  # the column whose values they differ in, if there is one
 
 
 Edit = Rename | Merge | Split

@@ -42,7 +42,7 @@ _DESCRIBED = {
 @dataclass(frozen=True, eq=False)
 class Episodes:
     column: str
-    types: np.ndarray  # the place in `TYPES` of each of the column's labels
+    types: np.ndarray
     totals: dict[EpisodeType, int]
     by_cluster: Table  # ranked by missing share, as is `by_system`
     by_system: Table | None
@@ -70,14 +70,20 @@ def meaning(value: str, settings: EpisodeSettings) -> EpisodeType:
     return settings.meanings.get(value) or next(usual, EpisodeType.OTHER)
 
 
+def types_of(column: Column, settings: EpisodeSettings) -> np.ndarray:
+    """The place in `TYPES` of each of the column's labels."""
+    types = np.zeros(len(column.labels), np.uint8)
+    for code in np.flatnonzero(column.counts):
+        types[code] = TYPES.index(meaning(column.label(code), settings))
+    return types
+
+
 def tabulate_episodes(
     dataset: Dataset, clusters: Clusters, settings: EpisodeSettings
 ) -> Episodes | None:
     if not (column := episode_column(dataset, settings)):
         return None
-    types = np.zeros(len(column.labels), np.uint8)
-    for code in np.flatnonzero(column.counts):
-        types[code] = TYPES.index(meaning(column.label(code), settings))
+    types = types_of(column, settings)
     type_of_row = types.take(column.codes)
     counts = _counts(clusters.labels, len(clusters.sizes), type_of_row)
     totals = dict(zip(TYPES, counts.sum(axis=0).tolist(), strict=True))

@@ -1,10 +1,13 @@
 """Undo, redo and the audit trail."""
 
+import getpass
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from cmr_desktop.project.project import Change, Project
+from cmr_desktop.records.choices import Choices
 
 UNDO_DEPTH = 50
 
@@ -12,15 +15,24 @@ UNDO_DEPTH = 50
 @dataclass(frozen=True)
 class AuditEntry:
     time: datetime
+    user: str
     description: str
+    details: str = ""
+
+
+def user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, ImportError, OSError):  # a service account may have no name
+        return "unknown"
 
 
 class History:
     """The current project and those before it. The audit trail only grows, even on undo."""
 
-    def __init__(self) -> None:
-        self.project = Project()
-        self.audit: list[AuditEntry] = []
+    def __init__(self, project: Project | None = None, audit: Iterable[AuditEntry] = ()) -> None:
+        self.project = project or Project()
+        self.audit = list(audit)
         self._past: deque[tuple[Project, str]] = deque(maxlen=UNDO_DEPTH)
         self._future: deque[tuple[Project, str]] = deque()
         self._gesture = ""
@@ -35,12 +47,13 @@ class History:
 
     def apply(self, change: Change) -> None:
         before, self.project = self.project, change.apply(self.project)
+        self.record(change.description, change.details)
+        self._record_inputs(before)
         if change.gesture and change.gesture == self._gesture:
             before, _ = self._past.pop()
         self._past.append((before, change.description))
         self._future.clear()
         self._gesture = change.gesture
-        self.record(change.description)
 
     def undo(self) -> None:
         self._step(self._past, self._future, "Undo")
@@ -48,8 +61,17 @@ class History:
     def redo(self) -> None:
         self._step(self._future, self._past, "Redo")
 
-    def record(self, description: str) -> None:
-        self.audit.append(AuditEntry(datetime.now(UTC), description))
+    def record(self, description: str, details: str = "") -> None:
+        self.audit.append(AuditEntry(datetime.now(UTC), user_name(), description, details))
+
+    def _record_inputs(self, before: Project) -> None:
+        known = {(file.name, file.sha256) for file in before.files}
+        for name, sha256 in dict.fromkeys((file.name, file.sha256) for file in self.project.files):
+            if (name, sha256) not in known:
+                self.record(f"Import {name}", f"SHA-256 {sha256}")
+        extract = self.project.extract
+        if extract and extract.choices != (before.extract.choices if before.extract else Choices()):
+            self.record("Import choices", extract.choices.model_dump_json(exclude_defaults=True))
 
     def _step(
         self, source: deque[tuple[Project, str]], target: deque[tuple[Project, str]], verb: str

@@ -1,10 +1,14 @@
 """The open work, as one immutable value."""
 
+import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from cmr_desktop.clustermap.run import MapRun
+from cmr_desktop.clustermap.weekly.monitor import Update
+from cmr_desktop.records.detached import identifying_patient
 from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.reading.files import Upload
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,10 +16,36 @@ class Project:
     extract: Extract | None = None
     maps: tuple[MapRun, ...] = ()  # oldest first
     shown_map: int = 0
+    weekly: Update | None = None
+    patient_key: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
 
     @property
     def map(self) -> MapRun | None:
         return self.maps[self.shown_map] if self.maps else None
+
+    @property
+    def needs_passphrase(self) -> bool:
+        """Its holder has the key to the patient hashes, and so could try every NHS number."""
+        in_uploads = self.weekly and self.weekly.monitor.recipe.patient_identifier
+        return bool(in_uploads or (self.extract and identifying_patient(self.extract)))
+
+    @property
+    def files(self) -> tuple[Upload, ...]:
+        """Every file whose records it holds."""
+        later = self.weekly.monitor.uploads if self.weekly else ()
+        first = self.extract.uploads if self.extract else ()
+        return *first, *(file for upload in later for file in upload.files)
+
+    def with_extract(self, extract: Extract) -> "Project":
+        """Marking a column as an identifier removes every result, since any may hold its values."""
+        withheld = {column.name for column in extract.frame.columns if column.is_withheld}
+        if self.extract and withheld & set(self.extract.dataset.names):
+            return Project(extract)
+        return replace(self, extract=extract)
+
+    def current(self, run: MapRun) -> MapRun:
+        """A run as it stands after any edits."""
+        return next((each for each in self.maps if each.map is run.map), run)
 
     def is_stale(self, run: MapRun) -> bool:
         return not self.extract or self.extract.dataset.fingerprint != run.map.fingerprint
@@ -34,3 +64,4 @@ class Change:
     description: str
     apply: Callable[[Project], Project]
     gesture: str = ""  # successive changes of one gesture, such as a slider's, undo together
+    details: str = ""  # for the audit trail alone, such as a run's settings

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Field, Kind
 
 MISSING = 0
@@ -120,6 +121,17 @@ class Dataset:
         for column in self.columns:
             digest.update(f"{column.name}\0{column.type}\0{column.role}\0".encode())
             digest.update(np.ascontiguousarray(column.codes).data)
-            for buffer in column.labels.buffers()[1:]:
-                digest.update(buffer or b"")
+            # A copy starts at its first label, wherever the original lay in its buffers.
+            _, offsets, text = pa.concat_arrays([column.labels]).buffers()
+            ends = np.frombuffer(offsets, np.int32, len(column.labels) + 1)
+            digest.update(ends.data)
+            digest.update(text[: ends[-1]])
         return digest.hexdigest()
+
+    def prepared(self, progress: Progress) -> "Dataset":
+        """Cache the counts and fingerprint, so that the window's thread need not work them out."""
+        for column in self.columns:
+            progress.check()
+            _ = column.counts
+        _ = self.fingerprint
+        return self

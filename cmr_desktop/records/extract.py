@@ -1,6 +1,6 @@
 """An open extract: its files, the user's choices, and the records that follow from the two."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Field, Kind, Table
 from cmr_desktop.records import lookups
-from cmr_desktop.records.choices import AgeAt, Choices, ColumnChoice, Layout
+from cmr_desktop.records.choices import AgeAt, Choices, ColumnChoice, Filter, Layout
 from cmr_desktop.records.coding import free_name, row_keys
 from cmr_desktop.records.dataset import Dataset, Role
 from cmr_desktop.records.meaning.columns import Understood, understand
@@ -28,10 +28,11 @@ from cmr_desktop.records.shaping.joining import add_titles, join
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """All that was read from disk. It holds identifiers, so it is never saved."""
+    """All that was read from disk. It holds identifiers, so a project stores it `detached`."""
 
     main: Source
     synthetic: bool = False
+    detached: bool = False  # only the headings and the account of the files are left
     joined: Mapping[tuple[Path, Layout], Source] = field(default_factory=dict)
     titles: Mapping[Path, pa.Table] = field(default_factory=dict)
 
@@ -130,20 +131,20 @@ def build_extract(
     findings += about_columns((*as_read, *joined), choices, progress)
     findings.sort(key=lambda finding: finding.level)
 
+    steps, dataset = filtered(frame, choices.filters, progress)
+    return Extract(inputs, choices, as_read, frame, steps, dataset, profiles, tuple(findings))
+
+
+def filtered(
+    frame: Frame, filters: Sequence[Filter], progress: Progress
+) -> tuple[tuple[Step, ...], Dataset]:
     kept, steps = np.ones(len(frame), bool), []
-    for rule in choices.filters:
+    for rule in filters:
         progress.check()
         kept &= kept_by(rule, frame)
         steps.append(Step(describe_filter(rule), int(np.count_nonzero(kept))))
     dataset = frame.dataset() if kept.all() else frame.dataset().take(np.flatnonzero(kept))
-    # Cached now, so that the window's thread never has to work them out.
-    for column in dataset.columns:
-        progress.check()
-        _ = column.counts
-    _ = dataset.fingerprint
-    return Extract(
-        inputs, choices, as_read, frame, tuple(steps), dataset, profiles, tuple(findings)
-    )
+    return tuple(steps), dataset.prepared(progress)
 
 
 def _watched(columns: tuple[Understood, ...], progress: Progress) -> Iterator[Understood]:
@@ -179,10 +180,10 @@ def _shape(
     for derived in choices.derived:
         progress.report(0.8, "Deriving columns")
         frame = derive(derived, frame)
-    return _with_chosen_roles(frame, choices)
+    return with_chosen_roles(frame, choices)
 
 
-def _with_chosen_roles(frame: Frame, choices: Choices) -> Frame:
+def with_chosen_roles(frame: Frame, choices: Choices) -> Frame:
     """An added column has a role too, and may take it from a column that was read."""
     chosen = {name: role for name in frame.names if (role := choices.column(name).role)}
     taken = set(chosen.values()) & set(SINGLE_ROLES)

@@ -8,9 +8,14 @@ import pyarrow as pa
 from pyarrow import csv
 
 from cmr_desktop.core.errors import InputError
-from cmr_desktop.reports.files import replacing
+from cmr_desktop.core.files import replacing
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.tables import Table
+from cmr_desktop.project import archive
+from cmr_desktop.project.archive import Contents
+from cmr_desktop.project.encryption import Key
 
-NAMES = ("CONFIDENTIAL.txt", "records.csv", "summary.json")
+NAMES = ("CONFIDENTIAL.txt", "records.csv", "summary.json", "project.cmrproj")
 NOTICE = """CONFIDENTIAL
 
 The files in this folder describe single records and hold exact counts. No disclosure control has
@@ -29,10 +34,31 @@ def check_destination(folder: Path, inputs: Sequence[Path]) -> None:
             )
 
 
-def write_run_folder(folder: Path, records: pa.Table, summary: Mapping[str, object]) -> None:
+def write_run_folder(
+    folder: Path,
+    records: pa.Table,
+    summary: Mapping[str, object],
+    contents: Contents | None = None,
+    key: Key | None = None,
+) -> None:
     """`records` holds numbers only, so nothing in it needs quoting."""
-    with replacing(*(folder / name for name in NAMES)) as (notice, table, digest):
+    names = NAMES if contents else NAMES[:-1]
+    with replacing(*(folder / name for name in names)) as (notice, table, digest, *project):
         notice.write_text(NOTICE, encoding="utf-8")
         with table.open("wb") as file:
             csv.write_csv(records, file, csv.WriteOptions(quoting_header="none"))
         digest.write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+        if contents:
+            archive.write(project[0], contents, key, Progress())
+
+
+def as_columns(table: Table) -> dict[str, list[object]]:
+    """For a summary: each heading's values, with None for those that do not exist."""
+    return {
+        field.heading: (
+            pa.array(field.values, from_pandas=True)
+            if field.labels is None
+            else field.labels.take(field.values)
+        ).to_pylist()
+        for field in table.fields
+    }

@@ -6,11 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.files import replacing
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.coding import matching
 from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.reports.files import replacing
 from cmr_desktop.reports.text import inert
 
 _BATCH_CELLS = 500_000

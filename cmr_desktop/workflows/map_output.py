@@ -1,7 +1,6 @@
-"""Writing a map's records and summary to a folder."""
+"""A map's records and summary, for the command line."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -10,23 +9,22 @@ from cmr_desktop.clustermap.findings import cautions, episode_sentence, fit_sent
 from cmr_desktop.clustermap.run import MapRun
 from cmr_desktop.clustermap.segmentation import UNCLUSTERED
 from cmr_desktop.clustermap.settings import PUBLISHED_ASSUMPTIONS, Preset
-from cmr_desktop.core.tables import Table
-from cmr_desktop.reports.run_folder import write_run_folder
+from cmr_desktop.records.dataset import Dataset
+from cmr_desktop.reports.run_folder import as_columns
 
 
-def write_map(run: MapRun, folder: Path, read_seconds: float) -> None:
-    fixed, labels = run.map, run.clusters.labels
+def placed_records(dataset: Dataset, positions: np.ndarray, labels: np.ndarray) -> pa.Table:
     records = {
-        "row": fixed.dataset.source_rows,
-        **dict(zip("xyz", fixed.positions.T, strict=True)),
+        "row": dataset.source_rows,
+        **dict(zip("xyz", positions.T, strict=True)),
         "cluster": pa.array(labels, mask=labels == UNCLUSTERED),
     }
-    if fixed.dataset.uploads.any():
-        records["file"] = fixed.dataset.uploads + np.uint16(1)
-    write_run_folder(folder, pa.table(records), _summary(run, read_seconds))
+    if dataset.uploads.any():
+        records["file"] = dataset.uploads + np.uint16(1)
+    return pa.table(records)
 
 
-def _summary(run: MapRun, read_seconds: float) -> dict[str, object]:
+def map_summary(run: MapRun, read_seconds: float) -> dict[str, object]:
     fixed, segmentation, episodes = run.map, run.segmentation, run.episodes
     tables = [run.clusters_table, run.entropies.table, run.entropies.drivers]
     if episodes:
@@ -48,16 +46,5 @@ def _summary(run: MapRun, read_seconds: float) -> dict[str, object]:
         "version": fixed.version,
         "settings": fixed.settings.model_dump(mode="json"),
         "assumptions": PUBLISHED_ASSUMPTIONS if fixed.settings.preset is Preset.PUBLISHED else (),
-        "tables": {table.title: _columns(table) for table in tables},
-    }
-
-
-def _columns(table: Table) -> dict[str, list[object]]:
-    return {
-        field.heading: (
-            pa.array(field.values, from_pandas=True)
-            if field.labels is None
-            else field.labels.take(field.values)
-        ).to_pylist()
-        for field in table.fields
+        "tables": {table.title: as_columns(table) for table in tables},
     }

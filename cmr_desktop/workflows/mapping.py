@@ -21,6 +21,7 @@ from cmr_desktop.clustermap.settings import EpisodeSettings, MapSettings, MeshSe
 from cmr_desktop.clustermap.training import train_map
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.project.project import Change
 from cmr_desktop.records.chapters import rolled_up
 from cmr_desktop.records.dataset import Dataset, Role
 from cmr_desktop.records.extract import Extract
@@ -92,12 +93,21 @@ def make_map(
         segmentation = _segment(fixed, mesh, progress)
     with watch.stage("tables"):
         finishing.report(0.8, "Making the tables")
-        return _tabulate(fixed, segmentation, (), episodes, progress)
+        return tabulate(fixed, segmentation, (), episodes, progress)
+
+
+def keeping(run: MapRun) -> Change:
+    settings = run.map.settings
+    return Change(
+        f"Train a map ({settings.preset}, seed {settings.seed})",
+        lambda project: project.with_map(run),
+        details=settings.model_dump_json(),
+    )
 
 
 def change_mesh(run: MapRun, mesh: MeshSettings, progress: Progress) -> MapRun:
     segmentation = _segment(run.map, mesh, progress)
-    return _tabulate(run.map, segmentation, run.edits, run.episode_settings, progress)
+    return tabulate(run.map, segmentation, run.edits, run.episode_settings, progress)
 
 
 def change_episodes(run: MapRun, settings: EpisodeSettings) -> MapRun:
@@ -135,11 +145,11 @@ def split_by_column(run: MapRun, number: int, name: str, progress: Progress) -> 
             f"Cluster {number} cannot be split by ‘{name}’: that needs two values with more than "
             f"{more_than:,} records each."
         )
-    return _edit(run, Split(tuple(parts[1:])), progress)
+    return _edit(run, Split(tuple(parts[1:]), by=name), progress)
 
 
 def _edit(run: MapRun, edit: Edit, progress: Progress) -> MapRun:
-    return _tabulate(run.map, run.segmentation, (*run.edits, edit), run.episode_settings, progress)
+    return tabulate(run.map, run.segmentation, (*run.edits, edit), run.episode_settings, progress)
 
 
 def _segment(fixed: TrainedMap, mesh: MeshSettings, progress: Progress) -> Segmentation:
@@ -147,7 +157,7 @@ def _segment(fixed: TrainedMap, mesh: MeshSettings, progress: Progress) -> Segme
     return segment(fixed.dataset, fixed.positions, fixed.inputs, mesh, boxes, progress)
 
 
-def _tabulate(
+def tabulate(
     fixed: TrainedMap,
     segmentation: Segmentation,
     edits: tuple[Edit, ...],

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import Choices, Layout
 from cmr_desktop.records.demo import synthetic_extract
+from cmr_desktop.records.detached import revise_detached
 from cmr_desktop.records.extract import Extract, Inputs, build_extract
 from cmr_desktop.records.lookups import read_titles
 from cmr_desktop.records.reading.files import Source, read_files
@@ -28,8 +30,12 @@ def open_files(
     progress = progress or Progress()
     if not paths:
         raise InputError("Choose a file to open.")
-    source = abandoning(partial(read_files, paths, choices.layout, progress.part(0, 0.7)), progress)
-    return _prepare(Inputs(source), choices, progress.part(0.7, 1))
+    source = read_source(paths, choices.layout, progress.part(0, 0.7))
+    return open_source(source, choices, progress.part(0.7, 1))
+
+
+def open_source(source: Source, choices: Choices, progress: Progress) -> Extract:
+    return _prepare(Inputs(source), choices, progress)
 
 
 def open_demo(
@@ -50,13 +56,33 @@ def open_demo(
 
 def revise(extract: Extract, choices: Choices, progress: Progress | None = None) -> Extract:
     """The same files under other choices. Only a change of layout reads them again."""
+    progress = progress or Progress()
     if choices.layout != extract.choices.layout:
         return open_files(extract.paths, choices, progress)
-    return _prepare(extract.inputs, choices, progress or Progress(), extract)
+    if extract.inputs.detached:
+        revised = revise_detached(extract, choices, progress)
+        return revised or open_source(
+            _same_source(extract, progress), choices, progress.part(0.5, 1)
+        )
+    return _prepare(extract.inputs, choices, progress, extract)
 
 
-def read_second_table(path: Path, layout: Layout, progress: Progress) -> Source:
-    return abandoning(partial(read_files, [path], layout, progress), progress)
+def read_source(paths: Sequence[Path], layout: Layout, progress: Progress) -> Source:
+    return abandoning(partial(read_files, paths, layout, progress), progress)
+
+
+def _same_source(extract: Extract, progress: Progress) -> Source:
+    """A project does not store the cells as written, so it must go back to the very same files."""
+    stored = [upload.sha256 for upload in extract.uploads]
+    if extract.paths and all(path.is_file() for path in extract.paths):
+        with suppress(InputError):
+            source = read_source(extract.paths, extract.choices.layout, progress.part(0, 0.5))
+            if [upload.sha256 for upload in source.uploads] == stored:
+                return source
+    raise InputError(
+        f"That change needs the cells of {extract.name} as they were written, which a project does "
+        "not store. Put the file back where it was, or open it again."
+    )
 
 
 def _prepare(
@@ -65,7 +91,7 @@ def _prepare(
     """Read any second tables and lookups that are new, and apply the choices."""
     reading = progress.part(0, 0.2)
     joined = {
-        place: inputs.joined.get(place) or read_second_table(*place, reading)
+        place: inputs.joined.get(place) or read_source([place[0]], place[1], reading)
         for place in ((join.path, join.layout) for join in choices.joins)
     }
     titles = {

@@ -242,14 +242,17 @@ def _is_yes_or_no(candidate: Candidate) -> bool:
     return 0 < candidate.text.distinct <= 12 and candidate.share(answers) == 1
 
 
+def spelling_key(text: str, role: Role) -> str:
+    key = text.casefold()
+    return _SAME_SEX.get(key, key) if role is Role.SEX else key
+
+
 def _one_spelling(column: Column) -> tuple[Column, str]:
     """Give values that differ only in case, or are the same sex, their commonest spelling."""
     if len(column.labels) > SAMPLE_LABELS:
         return column, ""
     texts = column.labels.to_pylist()
-    keys = [text.casefold() for text in texts]
-    if column.role is Role.SEX:
-        keys = [_SAME_SEX.get(key, key) for key in keys]
+    keys = [spelling_key(text, column.role) for text in texts]
     spellings: dict[str, str] = {}
     for place in sorted(range(len(texts)), key=lambda place: (-column.counts[place], texts[place])):
         spellings.setdefault(keys[place], texts[place])

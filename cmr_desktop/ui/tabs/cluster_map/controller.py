@@ -56,10 +56,6 @@ class MapController(QObject):
             return
         mesh = self.run.segmentation.settings.but(boxes=None) if self.run else MeshSettings()
 
-        def keep(run: MapRun) -> None:
-            description = f"Train a map ({settings.preset}, seed {settings.seed})"
-            self.workspace.apply(Change(description, lambda project: project.with_map(run)))
-
         def end() -> None:
             self.training = None
             self.activity_changed.emit()
@@ -67,7 +63,7 @@ class MapController(QObject):
         self.training = self.workspace.jobs.start_long(
             Job(
                 lambda progress: mapping.make_map(extract, settings, mesh, episodes, progress),
-                on_done=keep,
+                on_done=lambda run: self.workspace.apply(mapping.keeping(run)),
                 on_problem=self.failed.emit,
                 on_progress=self.progressed.emit,
                 on_partial=self.formed.emit,

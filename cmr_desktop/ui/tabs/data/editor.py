@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -75,7 +74,7 @@ class Editor(QObject):
             question.open()
         else:
             self._known = extract
-            self.workspace.apply(Change(description, lambda p: replace(p, extract=extract)))
+            self.workspace.apply(Change(description, lambda p: p.with_extract(extract)))
 
     def cancel(self) -> None:
         self._waiting.clear()

@@ -94,7 +94,7 @@ class ExtractScreen(QWidget):
 
     def _offer_files(self, menu: QMenu) -> None:
         editor = self._editor
-        needs_file = "not for the demo" if editor.extract.synthetic else ""
+        needs_file = "" if editor.extract.paths else "these records have no file"
         offer(menu, "Open another file…", self._choose_files)
         offer(menu, "Stack more files under this one…", self._stack, needs_file)
         offer(menu, "Open the synthetic demo…", self._offer_demo)
@@ -135,8 +135,8 @@ class ExtractScreen(QWidget):
 
 
 def _summarise(extract: Extract) -> str:
-    cells = extract.inputs.main.cells
-    size = f"{counted(len(cells), 'record')} in {counted(len(cells.columns), 'column')}"
+    rows, columns = sum(upload.rows for upload in extract.uploads), extract.inputs.main.cells.names
+    size = f"{counted(rows, 'record')} in {counted(len(columns), 'column')}"
     if extract.synthetic:
         return f"{size}, all made up. No real patient is in them."
     skipped = sum(upload.skipped.total() for upload in extract.uploads)

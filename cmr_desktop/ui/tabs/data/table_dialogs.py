@@ -17,7 +17,7 @@ from cmr_desktop.ui.tabs.data import fields
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.step_dialog import Incomplete, StepDialog
 from cmr_desktop.ui.widgets.parts import button, row
-from cmr_desktop.workflows.opening import read_second_table
+from cmr_desktop.workflows.opening import read_source
 
 _ENCOUNTER = (
     r"(encounter|spell|visit|admission|attendance|stay|consultation) (id|no|number|key|ref)"
@@ -85,9 +85,7 @@ class JoinDialog(StepDialog):
 
         self._layout = layout
         self.other_key.clear()
-        self.start(
-            "read", Job(partial(read_second_table, self._path, layout), self._offer_keys, fail)
-        )
+        self.start("read", Job(partial(read_source, [self._path], layout), self._offer_keys, fail))
 
     def _offer_keys(self, source: Source) -> None:
         self.extract = self.extract.holding(self._path, self._layout, source)

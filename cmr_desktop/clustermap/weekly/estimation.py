@@ -1,0 +1,122 @@
+"""Estimating whether a record with no Episode type was incident. Nothing recorded is changed."""
+
+import numpy as np
+
+from cmr_desktop.clustermap.weekly.tally import INCIDENT, NOT_INCIDENT, UNKNOWN, Tally, or_blank
+from cmr_desktop.core.tables import Field, Kind, Table
+from cmr_desktop.records.dataset import MISSING, Dataset, Role
+
+LOOK_BACK = 28
+ASSUMPTION = (
+    "Estimates assume that, for the same code and age band, records with no Episode type are "
+    "incident as often as those with one."
+)
+_PRIOR_RECORDS = 10  # how many records' worth of weight the broader group has
+_FOLDS = 5
+
+
+def look_back(dataset: Dataset, days: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """The 28-day rule: incident unless the patient had the same condition in the 28 days before.
+
+    It is unknown without a patient ID, or unless all those days are covered, for that practice.
+    """
+    ruled = np.full(len(dataset), UNKNOWN, np.uint8)
+    patient, dates, code = (
+        dataset.with_role(role) for role in (Role.PATIENT, Role.DATE, Role.CODE)
+    )
+    if not (patient and code and dates and dates.values is not None):
+        return ruled
+    is_covered = np.isin(dates.values, days)
+    day_of_date = np.where(is_covered, dates.values - days[0], -1).astype(np.int32)
+    before = np.searchsorted(days, dates.values) - np.searchsorted(days, dates.values - LOOK_BACK)
+    rows = np.flatnonzero(is_covered[dates.codes] & (patient.codes != MISSING))
+    day, practice = (
+        day_of_date[dates.codes[rows]],
+        or_blank(dataset, dataset.with_role(Role.PRACTICE)),
+    )
+    joined = np.full(len(practice.labels), days[-1] - days[0], np.int32)
+    np.minimum.at(joined, practice.codes[rows], day)
+    # A small practice has empty days, so one that appears in the first week was there all along.
+    joined[joined < 7] = 0
+    is_seen = (before == LOOK_BACK)[dates.codes[rows]] & (
+        day - joined[practice.codes[rows]] >= LOOK_BACK
+    )
+
+    span = int(days[-1] - days[0]) + LOOK_BACK + 1  # so that two histories never look adjacent
+    keys = (
+        patient.codes[rows].astype(np.int64) * (kinds.max() + 1) + kinds[code.codes[rows]]
+    ) * span + day
+    order = np.argsort(keys)
+    gaps = np.diff(keys[order], prepend=-span)
+    # Records of one day are all judged against the day before them.
+    gaps = gaps[np.maximum.accumulate(np.where(gaps > 0, np.arange(len(gaps)), 0))]
+    ruled[rows[order]] = np.where(gaps > LOOK_BACK, INCIDENT, NOT_INCIDENT)
+    ruled[rows[~is_seen]] = UNKNOWN
+    return ruled
+
+
+def chances(tally: Tally, used: np.ndarray | bool = True) -> np.ndarray:
+    """For each row, the incident share of typed records with its code and age band.
+
+    A small group is drawn towards its code's share, and a rare code towards the overall one.
+    """
+    incident = tally.recorded(INCIDENT) * used
+    typed = incident + tally.recorded(NOT_INCIDENT) * used
+    chance = np.full(len(typed), incident.sum() / typed.sum() if typed.any() else np.nan)
+    code = tally.code.codes.astype(np.int64)
+    for group in (code, code * len(tally.band.labels) + tally.band.codes):
+        successes, trials = (np.bincount(group, each)[group] for each in (incident, typed))
+        chance = (successes + _PRIOR_RECORDS * chance) / (trials + _PRIOR_RECORDS)
+    return chance
+
+
+def estimated_incident(tally: Tally, chance: np.ndarray) -> np.ndarray:
+    """Recorded incident episodes, plus the probabilities of those with no type."""
+    missing = tally.counts[:, UNKNOWN]
+    guessed = np.where(missing[:, UNKNOWN] > 0, missing[:, UNKNOWN] * chance, 0)
+    return tally.recorded(INCIDENT) + missing[:, INCIDENT] + guessed
+
+
+def accuracy_table(tally: Tally) -> Table | None:
+    """Hide a fifth of the practices at a time, and estimate the types that they did record."""
+    typed, practices = tally.counts[:, :UNKNOWN], np.unique(tally.practice.codes)
+    fold = np.searchsorted(practices, tally.practice.codes) % _FOLDS
+    chance, commonest = np.full((2, len(fold)), np.nan)
+    for hidden in (fold == each for each in range(min(_FOLDS, len(practices)))):
+        chance[hidden] = chances(tally, ~hidden)[hidden]
+        commonest[hidden] = typed[~hidden].sum(axis=(0, 2)).argmax()
+    if not (judged := ~np.isnan(chance) & typed.any(axis=(1, 2))).any():
+        return None
+    typed, chance, rows = typed[judged], chance[judged], np.arange(judged.sum())
+    by_rule = typed[:, INCIDENT, INCIDENT] + typed[:, NOT_INCIDENT, NOT_INCIDENT]
+    guess = np.where(chance >= 0.5, INCIDENT, NOT_INCIDENT)
+    measures = (
+        typed.sum(axis=(1, 2)),
+        typed[:, :, :UNKNOWN].sum(axis=(1, 2)),
+        by_rule + typed[rows, guess, UNKNOWN],
+        typed[rows, commonest[judged].astype(int)].sum(axis=1),
+        typed[:, INCIDENT].sum(axis=1),
+        typed[:, :, INCIDENT].sum(axis=1) + chance * typed[:, :, UNKNOWN].sum(axis=1),
+    )
+    system, names = tally.system.codes[judged], ["All"]
+    systems = np.unique(system) if tally.system.name else np.zeros(0, int)
+    names += [tally.system.label(code) or "(blank)" for code in systems]
+    tested, ruled, right, right_by_guess, incident, estimate = (
+        np.r_[each.sum(), np.bincount(system, each)[systems]] for each in measures
+    )
+    fields = (
+        Field.of_text("System", names),
+        Field("Records tested", Kind.COUNT, tested.astype(int)),
+        Field("By the 28-day rule", Kind.COUNT, ruled.astype(int)),
+        Field("Estimate right", Kind.STATISTIC, right / tested, style=".0%"),
+        Field(
+            "Commonest right",
+            Kind.STATISTIC,
+            right_by_guess / tested,
+            style=".0%",
+            explanation="Always guessing the commoner of incident and not incident",
+        ),
+        Field("Recorded incident", Kind.COUNT, incident.astype(int)),
+        Field("Estimated incident", Kind.COUNT, estimate.round().astype(int)),
+    )
+    return Table("Accuracy of the estimates", fields)

@@ -1,0 +1,157 @@
+"""What changed, in sentences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cmr_desktop.clustermap.segmentation import UNCLUSTERED
+from cmr_desktop.clustermap.weekly.aberration import FEWEST_WEEKS
+from cmr_desktop.clustermap.weekly.alerts import Rise, Silence, Worsening
+from cmr_desktop.clustermap.weekly.calendar import as_date, monday_of, week_name
+from cmr_desktop.clustermap.weekly.monitor import Tone, Trends, Update
+from cmr_desktop.records.shaping.filters import describe_day
+from cmr_desktop.records.wording import counted, listed
+
+_MOST_NAMED = 6
+_RETRAIN_SHARE = 0.02
+_RETRAIN_RECORDS = 20
+
+
+@dataclass(frozen=True)
+class Finding:
+    tone: Tone
+    sentence: str
+    condition: int | None = None
+
+
+def headline(update: Update) -> str:
+    latest, reasons = update.latest, update.assignment.reasons
+    apart = int(np.count_nonzero(reasons))
+    return (
+        f"{latest.name}: {1 - apart / len(reasons):.1%} of its {counted(len(reasons), 'record')} "
+        f"joined a cluster, and {apart:,} {'was' if apart == 1 else 'were'} set apart."
+    )
+
+
+def findings(update: Update) -> list[Finding]:
+    """Alerts, then other changes, then notes."""
+    found = [*_about_uploads(update), *(_about_trends(update.trends) if update.trends else ())]
+    if update.trends is None:
+        found.append(
+            Finding(Tone.NOTE, "There are no dates, so there are no weekly counts or alerts.")
+        )
+    return sorted(found, key=lambda finding: list(Tone).index(finding.tone))
+
+
+def retraining_advice(update: Update) -> str:
+    """Why the map should be retrained, if it should."""
+    run, reasons = update.monitor.run, update.assignment.reasons
+    was = run.clusters.sizes[UNCLUSTERED] / len(run.map.dataset)
+    if (now := np.count_nonzero(reasons) / len(reasons)) > was + _RETRAIN_SHARE:
+        return (
+            f"Retraining is due: {now:.1%} of records fit no cluster, against {was:.1%} at first."
+        )
+    largest = update.set_apart["Records"].values.max(initial=0)
+    if run.segmentation.drivers and largest > max(
+        _RETRAIN_RECORDS, 2 * run.segmentation.settings.more_than
+    ):
+        return f"Retraining is due: {largest:,} records that are set apart would form a cluster."
+    return ""
+
+
+def _about_uploads(update: Update) -> Iterator[Finding]:
+    latest = update.latest
+    if codes := update.new_codes:
+        named = listed(
+            (f"{code.title} in {counted(code.records, 'record')}" for code in codes), _MOST_NAMED
+        )
+        yield Finding(
+            Tone.CHANGE, f"{counted(len(codes), 'new code')}, never seen before: {named}."
+        )
+    if update.filled_in:
+        records = counted(update.filled_in, "overlapping record")
+        yield Finding(Tone.CHANGE, f"The blank Episode type has been corrected in {records}.")
+    yield from (Finding(Tone.CHANGE, note) for note in latest.notes)
+    if len(update.monitor.uploads) > 1:
+        yield Finding(
+            Tone.NOTE,
+            f"This upload replaces {counted(update.replaced, 'stored record')} that it overlaps. "
+            f"There are now {counted(update.records, 'record')}, each counted once.",
+        )
+    if update.absent_practices:
+        practices = counted(update.absent_practices, "practice")
+        yield Finding(
+            Tone.NOTE, f"This upload has nothing from {practices}, whose history is kept."
+        )
+
+
+def _about_trends(trends: Trends) -> Iterator[Finding]:
+    by_condition: dict[int, list[Rise]] = {}
+    for rise in trends.watch.rises:
+        by_condition.setdefault(rise.condition, []).append(rise)
+    for what, alerts in {
+        "conditions have grown": [_growth(trends, *rises) for rises in by_condition.values()],
+        "practices have fallen silent": list(map(_silence, trends.silences)),
+        "practices or systems are recording worse": list(map(_worsening, trends.worsenings)),
+    }.items():
+        yield from alerts[:_MOST_NAMED]
+        if len(alerts) > _MOST_NAMED:
+            yield Finding(Tone.ALERT, f"In all, {len(alerts):,} {what}. See the Alerts table.")
+    yield Finding(Tone.NOTE, watch_sentence(trends))
+    if trends.undated:
+        yield Finding(
+            Tone.NOTE,
+            f"Weekly counts leave out {counted(trends.undated, 'record')} with no date, or with "
+            "one outside every upload's period.",
+        )
+
+
+def _growth(trends: Trends, rise: Rise, *others: Rise) -> Finding:
+    noun = "record" if np.isnan(trends.incidence.estimated).any() else "incident episode"
+    usual = f"about {max(rise.expected, 1):,.0f} would be usual"
+    also = dict.fromkeys(each.group or "everyone" for each in others if each.group != rise.group)
+    sentence = (
+        f"{trends.incidence.conditions.names[rise.condition]} has grown"
+        f"{f' for {rise.group}' * bool(rise.group)}: {counted(round(rise.observed), noun)} in the "
+        f"week from {describe_day(monday_of(rise.week))} ({week_name(rise.week)}), where "
+        f"{'the weeks before had none' if rise.is_new else usual}."
+    )
+    if rise.group and also:
+        sentence += f" It is also high for {listed(also, 3)}."
+    return Finding(Tone.ALERT, sentence, rise.condition)
+
+
+def _silence(silence: Silence) -> Finding:
+    return Finding(
+        Tone.ALERT,
+        f"Practice {silence.practice} has fallen silent: no records after "
+        f"{describe_day(as_date(silence.last_day))}, where about {silence.expected:,.0f} would be "
+        "usual.",
+    )
+
+
+def _worsening(worse: Worsening) -> Finding:
+    now, before = (missing / records for missing, records in (worse.now, worse.before))
+    return Finding(
+        Tone.ALERT,
+        f"Recording has got worse at {worse.who}: {now:.0%} of {worse.now[1]:,} new records have "
+        f"no Episode type, against {before:.0%} before.",
+    )
+
+
+def watch_sentence(trends: Trends) -> str:
+    watch = trends.watch
+    if watch.reference_weeks < FEWEST_WEEKS:
+        return (
+            f"History is too short to judge growth: that needs {FEWEST_WEEKS} earlier weeks, and "
+            f"there {'is' if watch.reference_weeks == 1 else 'are'} {watch.reference_weeks}."
+        )
+    if not watch.series:
+        return "No condition has enough records to judge growth."
+    compared = f"{watch.series:,} series were compared with {watch.reference_weeks} earlier weeks"
+    if watch.used_earlier_years:
+        compared += ", including this season in earlier years."
+    else:
+        compared += ". With no earlier year loaded, a seasonal rise can look unusual."
+    return compared if watch.rises else f"Nothing has grown unusually. {compared}"

@@ -1,0 +1,123 @@
+"""Dated records, counted by week, code, age band, practice, system and region."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from cmr_desktop.clustermap.counting import combinations
+from cmr_desktop.clustermap.episodes import TYPES, episode_column, types_of
+from cmr_desktop.clustermap.settings import EpisodeSettings, EpisodeType
+from cmr_desktop.clustermap.weekly.calendar import Calendar, week_of
+from cmr_desktop.records.coding import BLANK, narrow
+from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
+
+AGE_BANDS = {0: "0 to 4", 5: "5 to 14", 15: "15 to 44", 45: "45 to 64", 65: "65 and over"}
+_OLDEST = 120
+# What was recorded, and what the 28-day rule says.
+INCIDENT, NOT_INCIDENT, UNKNOWN = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """A row for each combination that occurs. A column that the extract lacks is all blank."""
+
+    calendar: Calendar
+    week: np.ndarray  # a place in the calendar's weeks
+    code: Column
+    band: Column
+    practice: Column
+    system: Column
+    region: Column
+    counts: np.ndarray  # by row, what was recorded, and what the rule says
+
+    @property
+    def records(self) -> np.ndarray:
+        return self.counts.sum(axis=(1, 2))
+
+    def recorded(self, state: int) -> np.ndarray:
+        return self.counts[:, state].sum(axis=1)
+
+    def by_week(self, column: Column, values: np.ndarray) -> np.ndarray:
+        """Sum a value for each row into a table of the column's labels by weeks."""
+        shape = len(column.labels), len(self.calendar.weeks)
+        cells = column.codes.astype(np.int64) * shape[1] + self.week
+        return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
+
+
+def or_blank(dataset: Dataset, column: Column | None) -> Column:
+    return column or Column(
+        "", ColumnType.TEXT, Role.OTHER, np.zeros(len(dataset), np.uint8), BLANK
+    )
+
+
+def recorded_states(dataset: Dataset, settings: EpisodeSettings) -> np.ndarray:
+    """Incident means first or new. With no Episode column, nothing is known."""
+    if not (column := episode_column(dataset, settings)):
+        return np.full(len(dataset), UNKNOWN, np.uint8)
+    meanings = {
+        EpisodeType.FIRST: INCIDENT,
+        EpisodeType.NEW: INCIDENT,
+        EpisodeType.MISSING: UNKNOWN,
+    }
+    states = np.array([meanings.get(kind, NOT_INCIDENT) for kind in TYPES], np.uint8)
+    return states[types_of(column, settings)].take(column.codes)
+
+
+def age_bands(dataset: Dataset) -> Column:
+    """Ages that are written as text are taken to be bands already."""
+    age = or_blank(dataset, dataset.with_role(Role.AGE))
+    if age.values is None:
+        return age
+    bands = np.where(
+        age.values <= _OLDEST, np.searchsorted(list(AGE_BANDS), age.values, "right"), 0
+    )
+    labels = pa.array(["", *AGE_BANDS.values()])
+    return Column(
+        age.name, ColumnType.TEXT, age.role, bands.astype(np.uint8).take(age.codes), labels
+    )
+
+
+def calendar_of(dates: Column, days: np.ndarray) -> Calendar:
+    assert dates.values is not None
+    is_covered, records = np.isin(dates.values, days), np.zeros(len(days))
+    records[np.searchsorted(days, dates.values[is_covered])] = dates.counts[is_covered]
+    return Calendar.of(days, records)
+
+
+def tally(
+    dataset: Dataset, calendar: Calendar, region: str | None, states: np.ndarray, ruled: np.ndarray
+) -> tuple[Tally, np.ndarray]:
+    """The tally, and each record's row in it, which is one past the last if it has no week."""
+    dates = dataset.with_role(Role.DATE)
+    assert dates and dates.values is not None
+    weeks, is_covered = len(calendar.weeks), np.isin(dates.values, calendar.days)
+    week_of_date = np.where(
+        is_covered, np.searchsorted(calendar.weeks, week_of(dates.values)), weeks
+    )
+    week = replace(
+        dates, codes=narrow(week_of_date, weeks + 1).take(dates.codes), labels=pa.nulls(weeks + 1)
+    )
+    code, practice, system = (
+        or_blank(dataset, dataset.with_role(role))
+        for role in (Role.CODE, Role.PRACTICE, Role.SYSTEM)
+    )
+    columns = (
+        week,
+        code,
+        age_bands(dataset),
+        practice,
+        system,
+        or_blank(dataset, dataset[region] if region else None),
+    )
+    row_of = combinations(columns)  # in order of week, so records without one come last
+    example = np.zeros(int(row_of.max()) + 1, np.int64)
+    example[row_of] = np.arange(len(row_of))
+    cells = row_of.astype(np.int64) * 9
+    cells += 3 * states + ruled
+    counts = np.bincount(cells, minlength=9 * len(example)).astype(np.int32).reshape(-1, 3, 3)
+    example = example[week.codes[example] < weeks]
+    code, band, practice, system, area = (column.take(example) for column in columns[1:])
+    counts = counts[: len(example)]
+    found = Tally(calendar, week.codes[example], code, band, practice, system, area, counts)
+    return found, row_of.clip(max=min(len(example), row_of.max()))

@@ -1,0 +1,214 @@
+"""Reading a later upload as the first was read, and explaining how it differs."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.records.choices import Choices, CodeSystem, DateFilter
+from cmr_desktop.records.clinical_codes import match_keys
+from cmr_desktop.records.coding import BLANK, among, relabel
+from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
+from cmr_desktop.records.detached import HASHED, hashed, identifying_patient
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.meaning.columns import comparable, spelling_key
+from cmr_desktop.records.meaning.dates import ORDER_WORDS
+from cmr_desktop.records.meaning.findings import Level
+from cmr_desktop.records.reading.files import Source
+from cmr_desktop.records.wording import counted, quoted
+
+_SAME_VALUES = 0.8
+_MOST_STRAYS = 0.5
+_UNTYPED_ROLES = (Role.OTHER, Role.AGE, Role.IGNORED)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How the first upload was read."""
+
+    headings: tuple[str, ...]
+    choices: Choices
+    code_system: CodeSystem
+    patient_identifier: str | None  # the kind of direct identifier that the patient ID is
+    identifiers: tuple[str, ...]  # the columns that were taken for identifiers
+
+    @classmethod
+    def of(cls, extract: Extract) -> "Recipe":
+        """What was worked out from the first file is fixed, so that later ones cannot differ."""
+        choices, headings = extract.choices, extract.inputs.main.cells.names
+        for understood in (each for each in extract.frame.columns if each.name in headings):
+            column, role = understood.column, understood.column.role
+            if understood.is_withheld:
+                choices = choices.with_column(column.name, role=Role.IDENTIFIER)
+                continue
+            is_implied = column.type is ColumnType.TEXT and role not in _UNTYPED_ROLES
+            kind = choices.column(column.name).type if is_implied else column.type
+            choices = choices.with_column(column.name, role=role, type=kind)
+            for order, words in ORDER_WORDS.items():
+                if words.lower() in understood.format.lower() and not choices.dates:
+                    choices = choices.but(dates=order)
+        dates, code = (extract.dataset.with_role(role) for role in (Role.DATE, Role.CODE))
+        # An end date that suited the first upload would shut out every later week.
+        filters = (
+            rule.but(last=date.max)
+            if isinstance(rule, DateFilter) and dates and rule.column == dates.name
+            else rule
+            for rule in choices.filters
+        )
+        patient = identifying_patient(extract)
+        return cls(
+            headings,
+            choices.but(filters=tuple(filters)),
+            extract.frame[code.name].code_system if code else CodeSystem.OTHER,
+            patient.identifier if patient else None,
+            tuple(column.name for column in extract.frame.columns if column.identifier),
+        )
+
+
+def with_headings(
+    source: Source, recipe: Recipe, known: Dataset, needed: set[str]
+) -> tuple[Source, list[str]]:
+    """The source with the first upload's headings in its order, and a note of each difference."""
+    spare, found, notes = {column.name: column for column in source.cells.columns}, {}, []
+    for alike in (_same_heading, _same_words, _same_values, _same_place):
+        for name in (name for name in recipe.headings if name not in found):
+            expected = known[name] if name in known.names else None
+            place = source.cells.names[recipe.headings.index(name) :][:1]
+            fits = [c.name for c in spare.values() if alike(name, c, expected, place)]
+            if len(fits) == 1:
+                found[name] = replace(column := spare.pop(fits[0]), name=name).counted(
+                    column.counts
+                )
+                notes += [f"The column ‘{fits[0]}’ is read as ‘{name}’."] * (fits[0] != name)
+    lacking = [name for name in recipe.headings if name not in found]
+    if vital := [name for name in lacking if name in needed]:
+        instead = f" It has {quoted(spare)} instead; rename the one that is meant." * bool(spare)
+        raise InputError(
+            f"{source.uploads[0].name} lacks {quoted(vital)}, which this map needs.{instead}"
+        )
+    notes += [f"This upload lacks {quoted(lacking)}, which is left blank."] * bool(lacking)
+    notes += [f"This upload adds {quoted(spare)}, which is left out."] * bool(spare)
+    nothing = np.zeros(len(source.cells), np.uint8)
+    columns = (
+        found.get(name) or Column(name, ColumnType.TEXT, Role.OTHER, nothing, BLANK)
+        for name in recipe.headings
+    )
+    return replace(source, cells=replace(source.cells, columns=tuple(columns))), notes
+
+
+def stored_records(extract: Extract, recipe: Recipe, patient_key: str) -> Dataset:
+    """With patient IDs that are the same in every upload, and never an identifier."""
+    dataset, patient = extract.dataset, extract.dataset.with_role(Role.PATIENT)
+    if not (patient and recipe.patient_identifier):
+        return dataset
+    understood = extract.frame[patient.name]
+    column = replace(patient, labels=understood.column.labels)
+    if understood.format != HASHED:
+        column = relabel(column, comparable(column.labels))
+        column = hashed(replace(understood, column=column), patient_key).column
+    return replace(dataset, columns=tuple(column if c is patient else c for c in dataset.columns))
+
+
+def conform(
+    extract: Extract, recipe: Recipe, known: Dataset, patient_key: str
+) -> tuple[Dataset, list[str]]:
+    """The records with the known ones' columns and spellings, and a note of each change."""
+    for understood in extract.frame.columns:
+        name, rows = f"In {extract.name}, ‘{understood.name}’", len(extract.frame)
+        if (
+            understood.identifier
+            and understood.name not in recipe.identifiers
+            and understood.name in known.names
+        ):
+            raise InputError(
+                f"{name} seems to hold identifiers, which it did not before. Remove them."
+            )
+        if understood.strays > _MOST_STRAYS * rows and understood.column.role is not Role.IGNORED:
+            raise InputError(f"{name} does not hold {understood.column.type}s, as it did before.")
+        if understood in extract.undecided:
+            raise InputError(
+                f"{name} could be read in two ways, and the first upload does not say which."
+            )
+    if not len(extract.dataset):
+        raise InputError(f"The saved filters leave none of the records in {extract.name}.")
+    dataset, columns = stored_records(extract, recipe, patient_key), []
+    notes = [finding.sentence for finding in extract.findings if finding.level is Level.WARNING]
+    if left_out := len(extract.frame) - len(dataset):
+        notes.append(f"The saved filters leave out {counted(left_out, 'record')}.")
+    for old in known.columns:
+        blank = old.take(np.zeros(0, int))
+        new = (
+            dataset[old.name]
+            if old.name in dataset.names
+            else replace(blank, codes=np.zeros(len(dataset), np.uint8))
+        )
+        if new.type is not old.type:
+            raise InputError(
+                f"In {extract.name}, ‘{old.name}’ does not hold {old.type}s, as it did before."
+            )
+        column, note = _respelt(new.with_role(old.role), old, recipe.code_system)
+        columns.append(column)
+        notes += filter(None, [note])
+    return replace(dataset, columns=tuple(columns)), notes
+
+
+def _respelt(column: Column, known: Column, system: CodeSystem) -> tuple[Column, str]:
+    """A value that is new only in its spelling, such as "Female" for "F", is not new."""
+
+    def keys(labels: pa.Array) -> pa.Array:
+        if column.role is Role.CODE:
+            return match_keys(labels, system)
+        return pa.array([spelling_key(text, column.role) for text in labels.to_pylist()])
+
+    if column.role not in (Role.CODE, Role.SEX, Role.EPISODE, Role.SYSTEM, Role.TERM):
+        return column, ""
+    usual = known.labels.take(pc.index_in(keys(column.labels), keys(known.labels)))
+    changed = np.flatnonzero(
+        usual.is_valid().to_numpy(zero_copy_only=False)
+        & pc.invert(pc.is_in(column.labels, known.labels)).to_numpy(zero_copy_only=False)
+        & (column.counts > 0)
+    )
+    if not len(changed):
+        return column, ""
+    texts = pc.if_else(np.isin(np.arange(len(usual)), changed), usual, column.labels)
+    example = f"‘{column.label(changed[0])}’ as ‘{usual[changed[0]].as_py()}’"
+    values = counted(len(changed), "value")
+    return relabel(
+        column, texts
+    ), f"‘{column.name}’ spells {values} in a new way, read as before: {example}."
+
+
+def _same_heading(name: str, column: Column, known: Column | None, place: tuple[str, ...]) -> bool:
+    return column.name == name
+
+
+def _same_words(name: str, column: Column, known: Column | None, place: tuple[str, ...]) -> bool:
+    return re.sub(r"[\W_]", "", name).casefold() == re.sub(r"[\W_]", "", column.name).casefold()
+
+
+def _same_values(name: str, column: Column, known: Column | None, place: tuple[str, ...]) -> bool:
+    """Numbers are alike too easily, so they must be in the same place too."""
+    if (
+        known is None
+        or known.distinct < 2
+        or (known.values is not None and column.name not in place)
+    ):
+        return False
+    shared = among(column.labels, known.labels[1:5000].to_pylist())
+    return (
+        shared.sum() > 1 and column.counts[shared].sum() >= _SAME_VALUES * column.counts[1:].sum()
+    )
+
+
+def _same_place(name: str, column: Column, known: Column | None, place: tuple[str, ...]) -> bool:
+    """For a date, whose values are new each week. If they are not dates, that is found later."""
+    return bool(
+        known
+        and known.role is Role.DATE
+        and column.name in place
+        and re.search("(?i)date|day", column.name)
+    )
