@@ -2,10 +2,11 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 
 from cmr_desktop.clustermap.run import MapRun
 from cmr_desktop.clustermap.weekly.monitor import Update
+from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.detached import identifying_patient
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.reading.files import Upload
@@ -22,6 +23,16 @@ class Project:
     @property
     def map(self) -> MapRun | None:
         return self.maps[self.shown_map] if self.maps else None
+
+    @property
+    def holds_work(self) -> bool:
+        """Whether there is more to lose than a file that could simply be opened again."""
+        results = (
+            getattr(self, each.name)
+            for each in fields(self)
+            if each.name not in ("extract", "patient_key")
+        )
+        return any(results) or bool(self.extract and self.extract.choices != Choices())
 
     @property
     def needs_passphrase(self) -> bool:
@@ -49,6 +60,10 @@ class Project:
 
     def is_stale(self, run: MapRun) -> bool:
         return not self.extract or self.extract.dataset.fingerprint != run.map.fingerprint
+
+    def without_map(self, run: MapRun) -> "Project":
+        maps = tuple(each for each in self.maps if each.map is not run.map)
+        return replace(self, maps=maps, shown_map=max(len(maps) - 1, 0))
 
     def with_map(self, run: MapRun) -> "Project":
         """Add a new run, or replace the one that has the same trained map, and show it."""

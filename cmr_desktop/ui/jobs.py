@@ -71,11 +71,14 @@ class JobRunner(QObject):
         if earlier := self._latest.pop(purpose, None):
             earlier.cancel()
 
+    def cancel_all(self) -> None:
+        for job in self._updates:
+            job.cancel()
+
     def close(self) -> None:
         """Cancel everything and wait for the threads."""
         self._timer.stop()
-        for job in self._updates:
-            job.cancel()
+        self.cancel_all()
         self._updates.clear()
         self._long.shutdown()
         self._short.shutdown()

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from cmr_desktop import __version__
 from cmr_desktop.core.errors import describe_safely
 from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.preferences import Preferences
 from cmr_desktop.ui.theme import use_scheme
 from cmr_desktop.ui.window import TITLE, MainWindow
 from cmr_desktop.workflows.mapping import preload
@@ -26,7 +27,9 @@ _SWITCH_SECONDS = 0.0005
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="cmr-desktop", description=f"Open {TITLE}.")
-    parser.add_argument("files", metavar="FILE", type=Path, nargs="*", help="an extract to open")
+    parser.add_argument(
+        "files", metavar="FILE", type=Path, nargs="*", help="an extract or a project"
+    )
     files = parser.parse_args().files
     application = QApplication(sys.argv[:1])
     application.setApplicationName(TITLE)
@@ -40,7 +43,7 @@ def main() -> int:
 def start(application: QApplication) -> MainWindow:
     sys.setswitchinterval(_SWITCH_SECONDS)
     application.setStyle("Fusion")
-    use_scheme(Qt.ColorScheme.Unknown)
+    use_scheme(Preferences().scheme)
     window = MainWindow()
     # Collecting garbage in a worker can destroy a Qt object there, and crash.
     GarbageCollector(interval=1.0).timer.setParent(window)

@@ -25,6 +25,12 @@ class Workspace(QObject):
         self.history.apply(change)
         self.changed.emit()
 
+    def start_afresh(self, history: History) -> None:
+        """No job for the old project may deliver its result to the new one."""
+        self.jobs.cancel_all()
+        self.history, self.exact_copies_allowed = history, False
+        self.changed.emit()
+
     def undo(self) -> None:
         self.history.undo()
         self.changed.emit()

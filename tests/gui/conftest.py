@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from cmr_desktop.ui import preferences
 from cmr_desktop.ui.theme import apply_theme
 from cmr_desktop.ui.window import MainWindow
 
@@ -15,8 +16,9 @@ def application(qapp):
 
 
 @pytest.fixture
-def window(application, qtbot):
+def window(application, qtbot, monkeypatch, tmp_path):
     """The real window at the smallest supported screen. Fails the test if a thread is left."""
+    monkeypatch.setattr(preferences, "user_config_path", lambda *_, **__: tmp_path / "preferences")
     gc.disable()  # as in the product: a worker must never collect a Qt object
     window = MainWindow()
     window.show()

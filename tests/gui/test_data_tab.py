@@ -144,8 +144,10 @@ def test_cancel_leaves_the_open_work_alone(user, qtbot):
             progress.report(0.5, "Reading records")
 
     user.tab.editor.open(slow)
-    qtbot.waitUntil(lambda: user.tab.cancel_button.isVisible() and user.tab.bar.value() == 500)
-    user.tab.cancel_button.click()
+    qtbot.waitUntil(
+        lambda: user.tab.progress.cancel_button.isVisible() and user.tab.progress.bar.value() == 500
+    )
+    user.tab.progress.cancel_button.click()
     assert user.extract is before and not user.tab.progress.isVisible()
 
 

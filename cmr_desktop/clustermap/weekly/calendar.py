@@ -1,23 +1,19 @@
 """Days, ISO weeks, and how much consulting each can be expected to hold."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from typing import TypeVar
 
 import numpy as np
 
 from cmr_desktop.records.dataset import Column
+from cmr_desktop.records.meaning.dates import as_date
 
 Days = TypeVar("Days", int, np.ndarray)
 
-_EPOCH = date(1970, 1, 1)
 _QUIET_DAY = 0.02  # of a usual day's records
 _LONGEST_GAP = 10
 _SMALLEST_RUN = 0.01
-
-
-def as_date(day: int | np.integer) -> date:
-    return _EPOCH + timedelta(int(day))
 
 
 def week_of(days: Days) -> Days:
@@ -26,7 +22,7 @@ def week_of(days: Days) -> Days:
 
 
 def monday_of(week: int | np.integer) -> date:
-    return as_date(7 * week - 3)
+    return as_date(7 * int(week) - 3)
 
 
 def week_name(week: int | np.integer) -> str:

@@ -8,8 +8,8 @@ from cmr_desktop.records.dataset import MISSING, Dataset, Role
 
 LOOK_BACK = 28
 ASSUMPTION = (
-    "Estimates assume that, for the same code and age band, records with no Episode type are "
-    "incident as often as those with one."
+    "Estimates from similar records assume that, for the same code and age band, "
+    "records with no Episode type are incident as often as those with one."
 )
 _PRIOR_RECORDS = 10  # how many records' worth of weight the broader group has
 _FOLDS = 5

@@ -8,8 +8,9 @@ import numpy as np
 from cmr_desktop.clustermap.segmentation import UNCLUSTERED
 from cmr_desktop.clustermap.weekly.aberration import FEWEST_WEEKS
 from cmr_desktop.clustermap.weekly.alerts import Rise, Silence, Worsening
-from cmr_desktop.clustermap.weekly.calendar import as_date, monday_of, week_name
+from cmr_desktop.clustermap.weekly.calendar import monday_of, week_name
 from cmr_desktop.clustermap.weekly.monitor import Tone, Trends, Update
+from cmr_desktop.records.meaning.dates import as_date
 from cmr_desktop.records.shaping.filters import describe_day
 from cmr_desktop.records.wording import counted, listed
 

@@ -16,7 +16,7 @@ _ICON_COLOURS = {"note": "accent", "warning": "warning_text", "problem": "proble
 class Banner(QFrame):
     """Hidden until it has something to say."""
 
-    def __init__(self) -> None:
+    def __init__(self, compact: bool = False) -> None:
         super().__init__()
         self._symbol = QLabel()
         self._message = label()
@@ -25,7 +25,9 @@ class Banner(QFrame):
         self.remedy_button = button("", lambda: self._remedy and self._remedy())
         layout = row(self._symbol, self._message, self.remedy_button)
         layout.setStretch(1, 1)
-        layout.setContentsMargins(10, 6, 10, 6)
+        layout.setContentsMargins(10, *((3, 4, 3) if compact else (6, 10, 6)))
+        if compact:
+            self.remedy_button.setStyleSheet("padding: 1px 10px")
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.clear()

@@ -1,9 +1,10 @@
 """Small building blocks that keep the tabs alike."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QMessageBox,
     QPushButton,
     QScrollArea,
@@ -116,6 +118,34 @@ def confirm(parent: QWidget, title: str, question: str, yes: str) -> bool:
     box.exec()
     box.deleteLater()
     return box.clickedButton() is agreed
+
+
+def ask(
+    parent: QWidget, title: str, question: str, answers: Mapping[str, Callable[[], object]]
+) -> None:
+    """Each answer is a button and what it does. The first is the default."""
+    box = QMessageBox(
+        QMessageBox.Icon.NoIcon, title, question, QMessageBox.StandardButton.Cancel, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    actions = {
+        box.addButton(text, QMessageBox.ButtonRole.AcceptRole): act for text, act in answers.items()
+    }
+    box.setDefaultButton(next(iter(actions)))
+    box.finished.connect(
+        lambda: next((act() for b, act in actions.items() if b is box.clickedButton()), None)
+    )
+    box.open()
+
+
+def add_action(
+    menu: QMenu, text: str, slot: Callable[[], object], keys: QKeySequence.StandardKey | str = ""
+) -> QAction:
+    action = menu.addAction(text)
+    action.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else keys)
+    action.triggered.connect(lambda: slot())
+    return action
 
 
 def _filled(layout: QBoxLayout, items: tuple[Item, ...], gap: int) -> QBoxLayout:

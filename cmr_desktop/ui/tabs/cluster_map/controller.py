@@ -83,6 +83,11 @@ class MapController(QObject):
             change = Change(f"Return to run {place + 1}", lambda project: project.with_map(run))
             self.workspace.apply(change)
 
+    def remove_run(self) -> None:
+        if run := self.run:
+            description = f"Remove run {self.workspace.project.shown_map + 1}"
+            self.workspace.apply(Change(description, lambda project: project.without_map(run)))
+
     def set_mesh(self, mesh: MeshSettings) -> None:
         self.revise(
             f"Change the mesh ({mesh.describe()})",

@@ -13,7 +13,7 @@ from cmr_desktop.ui.tabs.cluster_map.advanced_dialog import AdvancedDialog
 from cmr_desktop.ui.tabs.cluster_map.controller import MapController
 from cmr_desktop.ui.tabs.cluster_map.inputs_list import InputsList
 from cmr_desktop.ui.tabs.cluster_map.loss_chart import LossChart
-from cmr_desktop.ui.widgets.parts import button, combo, label, row, set_obstacle, stack
+from cmr_desktop.ui.widgets.parts import button, combo, label, row, set_obstacle, stack, tool_button
 from cmr_desktop.workflows.mapping import preview_inputs
 
 
@@ -43,6 +43,7 @@ class TrainingPanel(QWidget):
         self.status.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self.loss = LossChart()
         self.runs = combo("Earlier runs")
+        self.remove_button = tool_button("Remove this run", controller.remove_run, "close")
         self.runs.activated.connect(controller.return_to)
 
         choosing, starting = (
@@ -52,7 +53,7 @@ class TrainingPanel(QWidget):
         layout = stack(
             label("Training", "heading"), choosing, self.assumptions, self.customised, self.inputs,
             self.roll_up, starting, self.bar, self.status, label("Loss, layer by layer", "strong"),
-            self.loss, self.runs, gap=6,
+            self.loss, row(self.runs, self.remove_button, gap=2), gap=6,
         )  # fmt: skip
         choosing.setStretch(0, 1)
         starting.setStretch(0, 1)
@@ -157,6 +158,7 @@ class TrainingPanel(QWidget):
         set_obstacle(
             self.runs, busy or ("" if run else "There are no runs yet."), "Return to an earlier run"
         )
+        self.remove_button.setVisible(self.runs.isEnabled())
         if had_focus:
             (self.cancel_button if busy else self.train_button).setFocus()
         if not busy:

@@ -1,21 +1,29 @@
 """What the Data tab shows before anything is open."""
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLabel, QPushButton, QSpinBox, QToolButton, QWidget
 
+from cmr_desktop.ui.tabs.data.panels import Rows, as_caption
 from cmr_desktop.ui.theme import icon
 from cmr_desktop.ui.widgets.parts import STRETCH, button, card, holder, label, row, stack
 from cmr_desktop.workflows.opening import DEMO_ROWS, MAX_DEMO_ROWS
 
 _WIDTH_IN_DIGITS = 88
+_MOST_RECENT = 3
 
 
 class OpeningScreen(QWidget):
+    recent_chosen = Signal(object)
+
     def __init__(self, choose_files: Callable[[], None], open_demo: Callable[[], None]) -> None:
         super().__init__()
         self.open_button = button("Open a file…", choose_files, "open", primary=True)
+        self.project_button = QPushButton("Open a project…")
+        self.recent, self._recent_paths = Rows(), list[Path]()
         self.demo_button = button("Open the synthetic demo", open_demo, "play")
         self.options_button = QToolButton()
         self.options_button.setCheckable(True)
@@ -36,7 +44,7 @@ class OpeningScreen(QWidget):
             symbol,
             _centred("Open an extract", "title"),
             _centred("Choose a file, or drop one here. Several with the same columns are stacked."),
-            row(STRETCH, self.open_button, STRETCH),
+            row(STRETCH, self.open_button, self.project_button, STRETCH),
             _centred(
                 "CSV and other text, Excel, Parquet, SPSS, Stata or SAS, zipped or not", "muted"
             ),
@@ -49,13 +57,40 @@ class OpeningScreen(QWidget):
         )
         offer = row(about, self.demo_button, self.options_button)
         offer.setStretch(0, 1)
+        self._recent_card = card(stack(label("Recent projects", "strong"), self.recent, gap=4), 16)
+        self._recent_card.hide()
         privacy = _centred("Your file is never changed, and nothing leaves this computer.", "muted")
-        content = holder(stack(card(opening, 36), card(stack(offer, options), 16), privacy, gap=12))
+        content = holder(
+            stack(
+                card(opening, 28),
+                self._recent_card,
+                card(stack(offer, options), 16),
+                privacy,
+                gap=12,
+            )
+        )
         content.setFixedWidth(_WIDTH_IN_DIGITS * self.fontMetrics().horizontalAdvance("0"))
         options.hide()
         self.back_button = QPushButton("Back to the open extract")
         back = row(STRETCH, self.back_button, STRETCH)
         self.setLayout(stack(STRETCH, row(STRETCH, content, STRETCH), back, STRETCH))
+
+    def show_recent(self, paths: list[Path]) -> None:
+        if paths[:_MOST_RECENT] != self._recent_paths:
+            self._recent_paths = paths[:_MOST_RECENT]
+            self.recent.show_rows([self._recent_row(path) for path in self._recent_paths])
+            self._recent_card.setVisible(bool(paths))
+
+    def _recent_row(self, path: Path) -> QWidget:
+        folder = label(str(path.parent), "muted", wrap=False)
+        folder.setMinimumWidth(1)
+        return holder(
+            row(
+                button(as_caption(path.stem), partial(self.recent_chosen.emit, path)),
+                folder,
+                STRETCH,
+            )
+        )
 
 
 def _centred(text: str, look: str = "") -> QLabel:

@@ -1,0 +1,34 @@
+"""What is remembered between starts: the recent projects' paths, and light or dark."""
+
+from pathlib import Path
+
+from platformdirs import user_config_path
+from PySide6.QtCore import QSettings, Qt
+
+_MOST_RECENT = 8
+
+
+class Preferences:
+    """In the local profile, never the roaming one."""
+
+    def __init__(self) -> None:
+        path = user_config_path("CMR Desktop", appauthor=False) / "preferences.ini"
+        self._stored = QSettings(str(path), QSettings.Format.IniFormat)
+
+    @property
+    def recent(self) -> list[Path]:
+        return [Path(name) for name in str(self._stored.value("recent", "")).splitlines()]
+
+    def remember(self, project: Path) -> None:
+        paths = list(dict.fromkeys([project, *self.recent]))[:_MOST_RECENT]
+        self._stored.setValue("recent", "\n".join(map(str, paths)))
+
+    @property
+    def scheme(self) -> Qt.ColorScheme:
+        return Qt.ColorScheme.__members__.get(
+            str(self._stored.value("scheme")), Qt.ColorScheme.Unknown
+        )
+
+    @scheme.setter
+    def scheme(self, scheme: Qt.ColorScheme) -> None:
+        self._stored.setValue("scheme", scheme.name)

@@ -1,0 +1,1 @@
+"""New, Open, Save and the rest of the File menu."""

@@ -1,0 +1,1 @@
+"""The Weekly update tab."""

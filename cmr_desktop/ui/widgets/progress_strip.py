@@ -1,0 +1,36 @@
+"""A job's stage, progress and Cancel button, shown only while it is slow enough to matter."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from cmr_desktop.ui.widgets.parts import button, card, label, row, stack
+
+_DELAY_MS = 200  # a job shorter than this would only make the strip flicker
+
+
+class ProgressStrip(QWidget):
+    def __init__(self, cancel: Callable[[], object]) -> None:
+        super().__init__()
+        self.stage = label(wrap=False)
+        self.stage.setMinimumWidth(190)
+        self.bar = QProgressBar(maximum=1000, textVisible=False)
+        self.bar.setAccessibleName("Progress")
+        self.cancel_button = button("Cancel", cancel, "stop")
+        self.setLayout(stack(card(row(self.stage, self.bar, self.cancel_button), 6)))
+        self._delay = QTimer(self, singleShot=True, interval=_DELAY_MS)
+        self._delay.timeout.connect(self.show)
+        self.hide()
+
+    def begin(self) -> None:
+        self.report(0, "Starting")
+        self._delay.start()
+
+    def report(self, fraction: float, message: str) -> None:
+        self.stage.setText(f"{message}…")
+        self.bar.setValue(round(1000 * fraction))
+
+    def end(self) -> None:
+        self._delay.stop()
+        self.hide()
