@@ -22,6 +22,11 @@ def remedied(extract):
         ("Patient ID", [*NHS_NUMBERS, "unknown", "0000000001"], "NHS"),
         ("x", [*NHS_NUMBERS, *(str(70_000 + n) for n in range(5000))], "NHS"),
         ("x", [t for n in range(60) if has_check_digit(t := f"010150{n:04}")], "CHI"),
+        ("x", [f"{int(n):,}" for n in NHS_NUMBERS], "NHS"),
+        ("x", [f"{n}.00" for n in NHS_NUMBERS], "NHS"),
+        ("Contact", ["7700900123", "1632960001"], "phone"),
+        ("x", ["TEST, Aaa (Mrs)", "SAMPLE, Bbb (Mr)"], "names"),
+        ("PTNAME", ["Test", "Sample"], "names"),
         ("NHSNumber", ["1234567890", "1234567891"], "NHS"),
         ("x", ["ZZ99 1AA", "zz992ab", "ZZ99 3CZ"], "postcodes"),
         ("x", ["a@example.org", "b.c@example.org"], "e-mail"),
@@ -64,6 +69,26 @@ def test_identifiers_are_left_out(one_column, findings, heading, values, kind):
 )
 def test_lookalikes_are_kept(one_column, heading, values):
     assert heading in one_column(heading, values).dataset.names
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [
+        ("Read code", ["C10EE", "C10FJ", "G30zz"]),
+        ("x", ["H33..", "G20..", "XE0Uc", "C10EE"]),
+        ("Practice", ["Dr Test & Partners", "Dr Sample & Partners", "The Limes"]),
+        ("Surgery name", ["1 Test Road", "2 Sample Street"]),
+        ("Term", ["Vitamin B12 5ug tablets", "Cough"]),
+    ],
+)
+def test_codes_and_practices_are_not_scrubbed(one_column, cells, heading, values):
+    assert cells(one_column(heading, values))[heading] == values
+
+
+def test_patients_stay_apart_when_their_ids_hold_identifiers(one_column, cells):
+    first, second = (f"RX1-{number}" for number in NHS_NUMBERS[1:3])
+    extract = one_column("Patient ID", [first, second, first])
+    assert cells(extract)["Patient ID"] == ["Patient 1", "Patient 2", "Patient 1"]
 
 
 def test_dates_of_birth_are_known_without_a_heading(opened):

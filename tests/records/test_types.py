@@ -184,3 +184,48 @@ def test_the_user_can_change_a_type(one_column, cells):
     assert cells(extract)["x"] == ["1.50", "2"]
     extract = one_column("x", ["007", "b"], columns={"x": ColumnChoice(type="number")})
     assert cells(extract)["x"] == ["7", ""]
+
+
+def test_capped_ages_are_read_as_the_nearest_age_that_they_take_in(one_column, cells, findings):
+    capped = ["90+", ">89", "<1", "Under 5", "85 and over", "85-89", ">=90"]
+    extract = one_column("Age", [*range(20, 40), *capped, *["90+"] * 30])
+    assert cells(extract)["Age"][20:27] == ["90", "90", "0", "4", "85", "85", "90"]
+    assert "37 ages given as a range" in findings(extract)
+    assert "‘90+’ is read as 90" in findings(extract) and "stray" not in findings(extract)
+
+
+def test_a_capped_age_needs_no_heading(one_column, cells):
+    assert cells(one_column("x", [*range(20, 60), *range(20, 60), "90+"]))["x"][-1] == "90"
+
+
+def test_an_age_in_months_is_not_taken_for_years(one_column, cells, findings):
+    extract = one_column("Age", [30, "41y", "52 yrs", "6 months", "18/12", "364 days"])
+    assert cells(extract)["Age"] == ["30", "41", "52", "0.5", "1.5", "0.99"]
+    assert "‘6 months’ is read as 0.5" in findings(extract)
+    assert cells(one_column("Age in months", ["6 months"]))["Age in months"] == ["6"]
+
+
+def test_age_bands_stay_text_and_a_spreadsheets_damage_is_reported(one_column, cells, findings):
+    bands = ["0", "1-4", "5-9", "10-14", "85+"]
+    assert cells(one_column("Age", bands))["Age"] == bands
+    assert "2 age bands" in findings(one_column("Age band", ["0-4", "05-Sep", "Oct-14", "85+"]))
+
+
+def test_a_unit_on_only_some_values_is_reported(one_column, findings):
+    assert "‘weeks’ on only some" in findings(one_column("Stay", [3, 4, "2 weeks"]))
+    assert "only some" not in findings(one_column("Stay", ["3 weeks", "1 week"]))
+
+
+@pytest.mark.parametrize("mark", [".", "-", "#DIV/0!", "########"])
+def test_many_placeholders_do_not_retype_a_column(one_column, findings, mark):
+    extract = one_column("Creatinine", [*range(60, 80), *[mark] * 30])
+    assert extract.dataset["Creatinine"].type == "number" and "30 stray" in findings(extract)
+    assert one_column("x", ["2016-03-21", *[mark] * 9]).dataset["x"].type == "date"
+
+
+def test_a_code_value_is_a_code(one_column, cells):
+    assert cells(one_column("CodeValue", ["0389", "4019"]))["CodeValue"] == ["0389", "4019"]
+
+
+def test_a_closing_count_is_no_record(opened):
+    assert len(opened("Age,Sex,Code\n30,F,H33\n41,M,G20\nPatient count:,2,\n").dataset) == 2

@@ -9,11 +9,14 @@ from cmr_desktop.records.clinical_codes import recognise
 from cmr_desktop.records.coding import among, keep_labels, matching, relabel, spread
 from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.meaning import headings
+from cmr_desktop.records.meaning.ages import are_bounds, read_ages
 from cmr_desktop.records.meaning.dates import could_be_dates, read_dates
 from cmr_desktop.records.meaning.headings import Heading
 from cmr_desktop.records.meaning.numbers import Reading, read_numbers
 
 SAMPLE_LABELS = 500
+# What SAS, Stata, spreadsheets and people put in a cell that has no value.
+_PLACEHOLDER = r"[-–.*#]+|#[A-Z/0]+[!?]"
 
 
 class Candidate:
@@ -50,10 +53,16 @@ class Candidate:
         """The share of rows with a value that matches."""
         return float(np.average(matching(self.sample, pattern), weights=self.sampled.counts[1:]))
 
-    def read(self, column_type: ColumnType, column: Column | None = None) -> Reading:
+    def read(
+        self, column_type: ColumnType, column: Column | None = None, role: Role | None = None
+    ) -> Reading:
         column = column or self.text
         if column_type is ColumnType.NUMBER:
-            return read_numbers(column, self.choice.decimal, self._decimal)
+            is_age = Role.AGE in (role, self.choice.role) or self.heading.says(headings.AGE)
+            in_years = is_age and not self.heading.says(headings.NOT_YEARS)
+            return (read_ages if in_years else read_numbers)(
+                column, self.choice.decimal, self._decimal
+            )
         is_chosen = self.choice.type is ColumnType.DATE or self.choice.role is Role.DATE
         serials = is_chosen or self._could_be_serials()
         births = self.heading.says(headings.BIRTH)
@@ -67,6 +76,10 @@ class Candidate:
         if self.heading.is_key or (self.code_system and not self.heading.is_quantity):
             return ColumnType.TEXT
         fits = ~np.isnan(self.read(ColumnType.NUMBER, self.sampled).values[1:])
+        if self.heading.says(headings.AGE) or self.choice.role is Role.AGE:
+            bounds = are_bounds(self.sample)
+            if bounds.sum() * 2 >= fits.sum():  # age bands, with perhaps a single age among them
+                fits &= ~bounds
         if not self._mostly(fits) or self._are_written_as_codes(self.sample.filter(fits)):
             return ColumnType.TEXT
         return ColumnType.NUMBER
@@ -99,6 +112,8 @@ class Candidate:
     def _mostly(self, fits: np.ndarray) -> bool:
         """Whether the values that do not fit are few enough to be strays."""
         rows = self.sampled.counts[1:]
+        if not fits.all():
+            rows = rows * ~matching(self.sample, _PLACEHOLDER)
         strays, total = rows[~fits].sum(), rows.sum()
         expected = self.heading.says(f"{headings.AGE}|{headings.DATE}")
         return bool(strays <= max(total * (0.3 if expected else 0.05), min(3, total / 4)))

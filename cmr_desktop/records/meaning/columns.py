@@ -159,7 +159,7 @@ def _settle(candidate: Candidate, role: Role, identifier: str | None) -> Underst
         )
     if column_type is ColumnType.TEXT:
         return _settle_text(candidate, understood)
-    reading = candidate.read(column_type)
+    reading = candidate.read(column_type, role=role)
     if column_type is ColumnType.NUMBER and not identifier:
         reading.values[identifiers.stray_health_numbers(text.labels)] = np.nan
     stray = np.isnan(reading.values)
@@ -201,9 +201,15 @@ def _settle_text(candidate: Candidate, understood: Understood) -> Understood:
 
     # Single words and numbers were judged as a whole column. This looks inside longer text.
     if column.distinct < 100_000 or candidate.share(r"(?s).*[ @].*") > 0:
-        scrubbed, changed = identifiers.scrub(column.labels)
+        scrubbed, changed = identifiers.scrub(column.labels, keep_doctors=role is Role.PRACTICE)
         if changed.any() and (role is Role.CODE or candidate.share(r"\d+") > 0.5):
             changed &= ~flags(pc.ascii_is_decimal(column.labels))
+        if changed.any() and role in (Role.CODE, Role.PRACTICE):
+            changed &= ~matching(column.labels, identifiers.SHORT_CODE)
+        if changed.any() and role is Role.PATIENT:
+            # Blanking part of an ID would make several patients one.
+            column = relabel(column, comparable(column.labels))
+            return replace(understood, column=column, identifier=identifiers.IN_IDS)
         if changed.any() and role is Role.OTHER and not candidate.choice.role:
             withheld = column.with_role(Role.IDENTIFIER)
             return replace(understood, column=withheld, identifier=identifiers.IN_FREE_TEXT)

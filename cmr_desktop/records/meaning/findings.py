@@ -16,7 +16,7 @@ from cmr_desktop.records.coding import among, matching
 from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.meaning.columns import Understood
 from cmr_desktop.records.meaning.dates import as_days
-from cmr_desktop.records.meaning.headings import AGE_IN_YEARS, Heading
+from cmr_desktop.records.meaning.headings import AGE, AGE_IN_YEARS, Heading
 from cmr_desktop.records.reading.files import Source
 from cmr_desktop.records.wording import counted, listed, quoted
 
@@ -92,6 +92,8 @@ def about_columns(
             yield Finding(Level.WARNING, f"{sentence}, counted as missing.")
         if column.role is Role.CODE or (column.type is ColumnType.TEXT and _has_exponents(column)):
             yield from _about_codes(understood)
+        elif column.type is ColumnType.TEXT and Heading.of(column.name).says(AGE):
+            yield from _about_age_bands(column)
         yield from _impossible(column)
     yield from _survey_codes(columns)
     units = [
@@ -154,6 +156,15 @@ def _about_codes(understood: Understood) -> Iterator[Finding]:
             Level.NOTE,
             f"{name} has {counted(respelt, 'code')} written in another way too. Each is kept as "
             "written, and filters, titles and joins match them all.",
+        )
+
+
+def _about_age_bands(column: Column) -> Iterator[Finding]:
+    if rows := int(column.counts[matching(column.labels, _DATE_LIKE)].sum()):
+        yield Finding(
+            Level.WARNING,
+            f"A spreadsheet has turned {counted(rows, 'age band')} in ‘{column.name}’ into dates, "
+            "as it turns 5-9 into 05-Sep. They are kept as written.",
         )
 
 

@@ -15,6 +15,7 @@ CLINICAL_CODE = (
 )
 KEY = (
     r"(id|ids|identifier|nbr|key|ref|code|guid|uuid|mrn)( \d+)?$|[a-z]{2}code$|\w (no|number)$|"
+    r"code value$|"
     r"(\w*code|cons|obs|epi|staff|user|record|event|visit|spell|encounter|concept)(id|key)$"
 )
 ROW_NUMBER = r"^(unnamed \d+|index|idx|row|line|record)$|(row|line|seq|serial)( (no|num|number))?$"
@@ -33,7 +34,8 @@ PLACE = r"region|area|ccg|icb|pcn|borough|county|district|locality|board|town|ci
 NEUTRAL = r"^(([a-z]{1,8} )?\d+|[a-z]{1,2})$"
 AGE_IN_YEARS = r"age (in )?(years?|yrs?)"
 AGE = r"age|startage|ageyears"
-NOT_AGE = r"units?|months?|days?|weeks?|gestation\w*|flag|onset|mother|maternal"
+NOT_YEARS = r"units?|months?|days?|weeks?|hours?|gestation\w*"
+NOT_AGE = rf"{NOT_YEARS}|flag|onset|mother|maternal"
 SEX = r"sex|gender"
 PRACTICE = rf"^(gp |registered )?{_SITE}( ({_KEY}|name))*$|^(gpprac|pracid|practiceid|procode)"
 SYSTEM = (
@@ -50,7 +52,8 @@ PATIENT = (
 NHS_NUMBER = r"(nhs|chi) (no|num|number|nbr|id)|^(nhs|chi|nhsno|nhsnumber|chinumber)$"
 BIRTH = r"dob|d o b|date of birth|birth date|birthdate|dateofbirth|birthday|birth dt|^born$"
 NAME = (
-    r"surname|forenames?|firstname|lastname|fullname|patientname|next of kin|^names?$|"
+    r"surname|forenames?|firstname|lastname|fullname|next of kin|^names?$|"
+    rf"({_PERSON}|[fls]|given|family|middle|maiden)name|"
     rf"({_PERSON}|first|last|given|family|middle|full|maiden|preferred|christian|mother|father|"
     r"carer|kin|gp|doctor|clinician|consultant|nurse)( s)? names?"
 )

@@ -15,7 +15,9 @@ from cmr_desktop.records.meaning.headings import Heading
 
 BIRTHS = "dates of birth"
 IN_FREE_TEXT = "free text with identifiers in it"
+IN_IDS = "IDs with identifiers in them"
 REMOVED = "[removed]"
+SHORT_CODE = r"[\w.]{5}"  # the Read code C10EE has the shape of a postcode
 
 _ENOUGH_NUMBERS = 5  # that this many pass the check is not chance
 _AREAS = (
@@ -25,6 +27,8 @@ _AREAS = (
 )
 _POSTCODE = rf"(?:{_AREAS})\d[A-Z\d]? {{0,2}}\d[ABD-HJLNP-UW-Z]{{2}}"
 _TEN_DIGITS = r"\d{3}[ -]?\d{3}[ -]?\d{4}"
+# A spreadsheet may add thousands marks or decimals to one.
+_HEALTH_NUMBER = rf"(?:{_TEN_DIGITS}|\d(?:,\d{{3}}){{3}})(?:\.00?)?"
 _EMAIL = r"[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 _PHONE = r"(?:\+44 ?(?:\(0\))? ?|\(?0)[1-37-8](?:\)?[ -]?\d){9}"
 _TITLED_NAME = r"(?:Mr|Mrs|Miss|Ms|Dr)\.? (?:[A-Z]\.? )*[A-Z][a-z'-]+"
@@ -54,7 +58,7 @@ _WHOLE_VALUES = {
     "phone numbers": (_PHONE, 0.5),
     "National Insurance numbers": (r"(?i)[A-Z]{2}(?: ?\d\d){3} ?[A-D]", 0.8),
     "addresses": (rf"(?i)(?:.{{0,30}} )?{_STREET}\b.{{0,60}}", 0.4),
-    "names": (f"{_TITLED_NAME}(?: \\S+){{0,2}}", 0.4),
+    "names": (rf"{_TITLED_NAME}(?: \S+){{0,2}}|\D+[ (](?:Mr|Mrs|Miss|Ms|Master)\.?\)?", 0.4),
 }
 _EMBEDDED = (
     rf"(?i:\b{_POSTCODE}\b)|{_EMAIL}|(?:\B|\b){_PHONE}\b|\b{_TEN_DIGITS}\b|\b{_TITLED_NAME}|"
@@ -81,7 +85,16 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
         return "NHS or CHI numbers"
     if matching(sample, r"-?\d{1,5}(\.\d+)?").all():
         return None
+    if heading.says(headings.CLINICAL_CODE) and matching(sample, SHORT_CODE).all():
+        return None
+    # A spreadsheet drops a phone number's first zero.
+    if heading.says("contact|mob|home") and matching(sample, r"[127]\d{9}").mean() >= 0.8:
+        return "phone numbers"
+    # Practices are named after their doctors and their streets.
+    is_practice = heading.says(headings.PRACTICE)
     for kind, (pattern, share) in _WHOLE_VALUES.items():
+        if is_practice and kind in ("names", "addresses"):
+            continue
         if matching(sample, pattern).mean() >= share:
             return kind
     # Under these headings, a yes-or-no flag identifies nobody.
@@ -92,19 +105,24 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
     wordy = matching(sample, r".*\pL\pL.*").any()
     if wordy and heading.says(headings.ADDRESS) and not heading.says("type|status|id|code"):
         return "addresses"
-    if wordy and (heading.says(headings.NAME) or _are_names(sample)):
+    if wordy and (heading.says(headings.NAME) or (not is_practice and _are_names(sample))):
         return "names"
     if heading.says(headings.PATIENT) and matching(sample, r"\D{2,} \D{2,}").mean() >= 0.8:
         return "names"
     return None
 
 
-def scrub(labels: pa.Array) -> tuple[pa.Array, np.ndarray]:
+def scrub(labels: pa.Array, keep_doctors: bool = False) -> tuple[pa.Array, np.ndarray]:
     """The texts with any identifier in them replaced, and which texts had one."""
     suspect = flags(pc.match_substring_regex(labels, _EMBEDDED))
     if not suspect.any():
         return labels, suspect
-    cleaned = [_embedded().sub(_replacement, text) for text in labels.filter(suspect).to_pylist()]
+
+    def replacement(found: re.Match[str]) -> str:
+        is_doctor = keep_doctors and re.match(r"Dr\b", found[0])
+        return found[0] if is_doctor or _is_lookalike(found[0]) else REMOVED
+
+    cleaned = [_embedded().sub(replacement, text) for text in labels.filter(suspect).to_pylist()]
     scrubbed = pc.replace_with_mask(labels, pa.array(suspect), pa.array(cleaned, pa.string()))
     return scrubbed, flags(pc.not_equal(scrubbed, labels))
 
@@ -114,12 +132,11 @@ def _embedded() -> re.Pattern[str]:
     return re.compile(_EMBEDDED.replace(r"(?:\B|\b)", r"(?<![\w.])"), re.ASCII)
 
 
-def _replacement(found: re.Match[str]) -> str:
-    text = found[0]
-    if re.fullmatch(r"[1-9]\d{9}", text) and (not has_check_digit(text) or is_snomed(text)):
-        return text
-    # "B12 1st dose" is not a postcode.
-    return text if re.fullmatch(r"\w{2,4} (1st|2nd|3rd|\dth)", text) else REMOVED
+def _is_lookalike(text: str) -> bool:
+    if re.fullmatch(r"[1-9]\d{9}", text):
+        return not has_check_digit(text) or is_snomed(text)
+    # "B12 1st dose" and "B12 5ug" are not postcodes.
+    return bool(re.fullmatch(r"\w{2,4} (1st|2nd|3rd|\d(th|ug|hr))", text))
 
 
 def stray_health_numbers(labels: pa.Array) -> np.ndarray:
@@ -133,23 +150,22 @@ def stray_health_numbers(labels: pa.Array) -> np.ndarray:
 
 def _are_health_numbers(heading: Heading, sample: pa.Array, labels: pa.Array) -> bool:
     if heading.says(headings.NHS_NUMBER) and not heading.says(r"pseudo\w*|hash\w*|encrypted"):
-        return bool(matching(sample, r"\d[\d .-]{7,}|\d\.\d+E\+0?9").any())
-    # With spaces, or with the ".0" that some programs add, ten digits are twelve characters.
+        return bool(matching(sample, r"\d[\d .,-]{7,}|\d\.\d+E\+0?9").any())
     lengths = pc.binary_length(labels).to_numpy()
-    sized = np.flatnonzero((lengths == 10) | (lengths == 12))
+    sized = np.flatnonzero(np.isin(lengths, (10, 12, 13, 16)))
     texts = labels.take(sized[spread(len(sized), 500)])
-    shaped = texts.filter(matching(texts, rf"{_TEN_DIGITS}(\.0)?")).to_pylist()
+    shaped = texts.filter(matching(texts, _HEALTH_NUMBER)).to_pylist()
     if not shaped:
         return False
     # One random number in eleven passes, so a column is judged by its share.
-    numbers = (text.removesuffix(".0") for text in shaped)
+    numbers = (text.partition(".")[0] for text in shaped)
     passing = sum(has_check_digit(text) and not is_snomed(text) for text in numbers)
     is_usual = len(shaped) * 2 >= len(sample)
     return passing >= 0.6 * len(shaped) and (passing >= _ENOUGH_NUMBERS or is_usual)
 
 
 def _are_names(sample: pa.Array) -> bool:
-    word = r"[\pL'’.-]+"
+    word = r"[\pL'’.()-]+"
     if len(sample) < 3 or matching(sample, rf"{word}(,? {word}){{0,3}}").mean() < 0.9:
         return False
     common = rf"(?i)(?:{word},? )?(?:{_FORENAMES}|{_SURNAMES})(?:,? {word}){{0,2}}"

@@ -57,8 +57,8 @@ def read_numbers(
         values[np.flatnonzero(~digits)[1:]] = texts[1:].cast(pa.float64()).to_numpy()
         return Reading(values, _describe(values, "point"), proven="written with a decimal point")
 
-    texts, unit = _without_signs(texts)
     rows = column.counts[~digits]
+    texts, unit, dressed = _without_signs(texts)
     exact = ~matching(texts, _TOO_LONG)
     fits = {mark: matching(texts, pattern) & exact for mark, pattern in _PATTERNS.items()}
     lead = rows[fits["point"]].sum() - rows[fits["comma"]].sum()
@@ -79,7 +79,10 @@ def read_numbers(
     assumed = not (chosen or lead) and marked.any() and is_grouped
     example = "1,250" if mark == "point" else "1.250"
     notes = (f"is read with thousands marks, so that {example} is 1250",) if assumed else ()
-    return Reading(values, ", ".join(parts), ambiguous, notes, proven=proven)
+    # Among bare numbers, "2 weeks" may be in a different unit from the rest.
+    is_odd = unit and rows[dressed].sum() < column.counts[~np.isnan(values)].sum()
+    warnings = (f"has ‘{unit}’ on only some values, and all are taken to be in that unit",)
+    return Reading(values, ", ".join(parts), ambiguous, notes, warnings if is_odd else (), proven)
 
 
 def shown_decimal_mark(texts: pa.Array) -> DecimalMark | None:
@@ -94,13 +97,14 @@ def _describe(values: np.ndarray, mark: DecimalMark) -> str:
     return f"Decimal {mark}" if (values > np.floor(values)).any() else "Whole numbers"
 
 
-def _without_signs(texts: pa.Array) -> tuple[pa.Array, str]:
+def _without_signs(texts: pa.Array) -> tuple[pa.Array, str, np.ndarray]:
     """Undo a spreadsheet's number format. Mixed units stay as they are, and so do not fit."""
     if pc.all(pc.string_is_ascii(texts)).as_py() is False:
         texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
-    dressed = texts.filter(matching(texts, rf"[-(]?[£€$][-\d.,' ]+\)?|[-\d.,' ]+{_UNIT}"))
-    units = pc.struct_field(pc.extract_regex(dressed, _UNIT), "unit").unique().to_pylist()
+    dressed = matching(texts, rf"[-(]?[£€$][-\d.,' ]+\)?|[-\d.,' ]+{_UNIT}")
+    units = pc.extract_regex(texts.filter(dressed), _UNIT).field("unit").unique().to_pylist()
     unit = max(units, key=len) if len({each.removesuffix("s") for each in units}) == 1 else ""
     if unit:
         texts = pc.replace_substring_regex(texts, f" ?{re.escape(unit.removesuffix('s'))}s? ?", "")
-    return pc.replace_substring_regex(texts, r"^\((\d[\d.,]*)\)$|^(\d*[.,]\d+)-$", r"-\1\2"), unit
+    signed = pc.replace_substring_regex(texts, r"^\((\d[\d.,]*)\)$|^(\d*[.,]\d+)-$", r"-\1\2")
+    return signed, unit, dressed

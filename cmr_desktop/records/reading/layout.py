@@ -31,7 +31,7 @@ _UNIT = re.compile(
 _FOOTER = re.compile(
     r"(?i)\(?[\d,]+ (rows?|records?)\b.*|completion time:.*|```|"
     r"(grand )?totals?( (rows|records|patients|count))?\W*[\d,]*|"
-    r"(source|notes?|row count|record count)\s*:.*|end of (report|file|data|extract).*|"
+    r"(source|notes?|\w+ count|(number|no\.?) of \w+)\s*:.*|end of (report|file|data|extract).*|"
     r"(report )?(generated|printed|exported|produced|run) (on|by|at)\b.*|page \d+( of \d+)?"
 )
 
