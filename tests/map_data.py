@@ -33,6 +33,18 @@ def demo_frame(rows=11_000, seed=0, patients=False):
     return synthetic_extract(rows, seed, patients).to_pandas().astype(str)
 
 
+def as_frame(table):
+    columns = {
+        f.heading: f.values if f.labels is None else f.labels.take(f.values).to_pylist()
+        for f in table.fields
+    }
+    return pd.DataFrame(columns, index=table.keys)
+
+
+def frame_of(dataset):
+    return pd.DataFrame({c.name: c.labels.take(c.codes).to_pylist() for c in dataset.columns})
+
+
 def extract_of(frame, folder):
     frame.to_csv(folder / "extract.csv", index=False)
     return open_files([folder / "extract.csv"])

@@ -30,6 +30,7 @@ def test_the_output_files(extract, capsys):
     records = pd.read_csv(out / "records.csv")
     assert sorted(p.name for p in out.iterdir()) == [
         "CONFIDENTIAL.txt",
+        "project.cmrproj",
         "records.csv",
         "summary.json",
     ]

@@ -8,7 +8,7 @@ from scipy import stats
 from cmr_desktop.clustermap.episodes import ARCHETYPES, archetypes_of, meaning
 from cmr_desktop.clustermap.settings import EpisodeSettings, EpisodeType
 from cmr_desktop.workflows.mapping import change_episodes
-from tests.map_data import DRIVERS, demo_frame, extract_of, map_of
+from tests.map_data import DRIVERS, as_frame, demo_frame, extract_of, map_of
 
 
 @pytest.fixture(scope="module")
@@ -17,14 +17,6 @@ def mapped(tmp_path_factory):
     frame.loc[::17, "Age"] = ""
     run = map_of(extract_of(frame, tmp_path_factory.mktemp("tables")))
     return run, frame.assign(cluster=run.clusters.labels)
-
-
-def as_frame(table):
-    columns = {
-        f.heading: f.values if f.labels is None else f.labels.take(f.values).to_pylist()
-        for f in table.fields
-    }
-    return pd.DataFrame(columns, index=table.keys)
 
 
 def bits(values):

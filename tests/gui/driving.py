@@ -1,6 +1,7 @@
-"""Waiting for the window outside pytest, as the benchmarks and the screenshot script do."""
+"""Driving the window, from tests, benchmarks and the screenshot script."""
 
 from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QAbstractButton, QDialog
 
 
 def wait_for_jobs(window):
@@ -10,3 +11,14 @@ def wait_for_jobs(window):
     timer.start()
     loop.exec()
     loop.processEvents()
+
+
+def dialog_of(widget):
+    (dialog,) = (each for each in widget.findChildren(QDialog) if each.isVisible())
+    return dialog
+
+
+def press(widget, text):
+    """Click the button with this text in the widget's open dialog."""
+    buttons = dialog_of(widget).findChildren(QAbstractButton)
+    next(button for button in buttons if button.text().replace("&", "") == text).click()

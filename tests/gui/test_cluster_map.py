@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QWidget
 
 from cmr_desktop.clustermap.settings import Preset
 from cmr_desktop.ui.widgets import table_view
+from tests.gui.driving import dialog_of
 from tests.map_data import demo_frame, long_tail
 
 LEFT = Qt.MouseButton.LeftButton
@@ -37,11 +38,6 @@ def map_file(window, settle, tmp_path):
 
 def cell(view, row, heading):
     return view.model.table[heading].text(view.model.order[row])
-
-
-def dialog_of(widget):
-    (dialog,) = (each for each in widget.findChildren(QDialog) if each.isVisible())
-    return dialog
 
 
 def point_of(tab, number):

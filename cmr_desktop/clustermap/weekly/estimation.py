@@ -11,6 +11,8 @@ ASSUMPTION = (
     "Estimates from similar records assume that, for the same code and age band, "
     "records with no Episode type are incident as often as those with one."
 )
+RIGHT, GUESS_RIGHT = "Estimate right", "Commonest right"
+RECORDED, ESTIMATED = "Recorded incident", "Estimated incident"
 _PRIOR_RECORDS = 10  # how many records' worth of weight the broader group has
 _FOLDS = 5
 
@@ -108,15 +110,15 @@ def accuracy_table(tally: Tally) -> Table | None:
         Field.of_text("System", names),
         Field("Records tested", Kind.COUNT, tested.astype(int)),
         Field("By the 28-day rule", Kind.COUNT, ruled.astype(int)),
-        Field("Estimate right", Kind.STATISTIC, right / tested, style=".0%"),
+        Field(RIGHT, Kind.STATISTIC, right / tested, style=".0%"),
         Field(
-            "Commonest right",
+            GUESS_RIGHT,
             Kind.STATISTIC,
             right_by_guess / tested,
             style=".0%",
             explanation="Always guessing the commoner of incident and not incident",
         ),
-        Field("Recorded incident", Kind.COUNT, incident.astype(int)),
-        Field("Estimated incident", Kind.COUNT, estimate.round().astype(int)),
+        Field(RECORDED, Kind.COUNT, incident.astype(int)),
+        Field(ESTIMATED, Kind.COUNT, estimate.round().astype(int)),
     )
     return Table("Accuracy of the estimates", fields)

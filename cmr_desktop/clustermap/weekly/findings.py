@@ -9,7 +9,16 @@ from cmr_desktop.clustermap.segmentation import UNCLUSTERED
 from cmr_desktop.clustermap.weekly.aberration import FEWEST_WEEKS
 from cmr_desktop.clustermap.weekly.alerts import Rise, Silence, Worsening
 from cmr_desktop.clustermap.weekly.calendar import monday_of, week_name
+from cmr_desktop.clustermap.weekly.estimation import (
+    ASSUMPTION,
+    ESTIMATED,
+    GUESS_RIGHT,
+    LOOK_BACK,
+    RECORDED,
+    RIGHT,
+)
 from cmr_desktop.clustermap.weekly.monitor import Tone, Trends, Update
+from cmr_desktop.core.tables import Table
 from cmr_desktop.records.meaning.dates import as_date
 from cmr_desktop.records.shaping.filters import describe_day
 from cmr_desktop.records.wording import counted, listed
@@ -138,6 +147,20 @@ def _worsening(worse: Worsening) -> Finding:
         Tone.ALERT,
         f"Recording has got worse at {worse.who}: {now:.0%} of {worse.now[1]:,} new records have "
         f"no Episode type, against {before:.0%} before.",
+    )
+
+
+def estimates_sentence(accuracy: Table) -> str:
+    ours, guess, recorded, estimated = (
+        accuracy[heading].values[0] for heading in (RIGHT, GUESS_RIGHT, RECORDED, ESTIMATED)
+    )
+    verdict = "better" if ours > guess + 0.01 else "worse" if ours < guess - 0.01 else "no better"
+    return (
+        f"With whole practices hidden, estimates for single records are {verdict} than always "
+        f"guessing the commonest ({ours:.0%} right against {guess:.0%}), and their total is within "
+        f"{abs(estimated - recorded) / max(recorded, 1):.1%} of what was recorded. The "
+        f"{LOOK_BACK}-day rule decides where there is a patient ID and a full look-back. "
+        f"{ASSUMPTION}"
     )
 
 

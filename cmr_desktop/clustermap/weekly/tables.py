@@ -15,7 +15,7 @@ from cmr_desktop.core.tables import Field, Kind, Table
 from cmr_desktop.records.coding import free_name
 from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
 
-IN_LATEST, IN_ALL, WHY = "In the latest upload", "In all uploads", "Set apart because"
+IN_LATEST, IN_ALL, WHY = "This upload", "All uploads", "Set apart because"
 
 
 def alerts_table(

@@ -7,7 +7,6 @@ from pydantic import ValidationError
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
     QDialogButtonBox,
     QDoubleSpinBox,
     QFormLayout,
@@ -18,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from cmr_desktop.clustermap.settings import PRESETS, MapSettings, Scaling
 from cmr_desktop.learning.settings import AutoencoderSettings
-from cmr_desktop.ui.widgets.banner import Banner
+from cmr_desktop.ui.widgets.form_dialog import FormDialog
 from cmr_desktop.ui.widgets.parts import label, row, stack
 
 _CHOICES = {
@@ -40,12 +39,10 @@ _TRAINING = {
 }
 
 
-class AdvancedDialog(QDialog):
+class AdvancedDialog(FormDialog):
     """`settings` holds the choices once the dialog is accepted."""
 
     def __init__(self, settings: MapSettings, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Advanced training settings")
         self.settings = settings
         self.layers, self.seed = QLineEdit(), QSpinBox(maximum=999_999)
         self.linear_output = QCheckBox("Linear output layer")
@@ -70,22 +67,16 @@ class AdvancedDialog(QDialog):
         training.addRow("Input scaling", self.scaling)
         training.addRow("Seed", self.seed)
 
-        kinds = QDialogButtonBox.StandardButton
-        self.buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel | kinds.RestoreDefaults)
-        self.buttons.accepted.connect(self.accept)
-        self.buttons.rejected.connect(self.reject)
-        self.buttons.button(kinds.RestoreDefaults).clicked.connect(self._restore)
-        self.banner = Banner()
         halves = (
             stack(label(heading, "heading"), form)
             for heading, form in (("Network and cost", network), ("Training", training))
         )
-        layout = stack(row(*halves, gap=24), self.banner, self.buttons, gap=12)
-        layout.setContentsMargins(16, 16, 16, 16)
-        self.setLayout(layout)
+        super().__init__(parent, "Advanced training settings", row(*halves, gap=24))
+        restore = self.buttons.addButton(QDialogButtonBox.StandardButton.RestoreDefaults)
+        restore.clicked.connect(self._restore)
         self._show(settings)
 
-    def accept(self) -> None:
+    def objection(self) -> str:
         values = dict(self.settings.autoencoder) | {
             "layers": re.findall(r"[^\s,;–-]+", self.layers.text()),
             "linear_output": self.linear_output.isChecked(),
@@ -99,12 +90,8 @@ class AdvancedDialog(QDialog):
                 seed=self.seed.value(),
             )
         except ValidationError:
-            self.banner.problem(
-                "Give up to eight layers of 1 to 1,000 units, ending in 3, such as 50, 20, 10, 3."
-            )
-            self.layers.setFocus()
-        else:
-            super().accept()
+            return "Give up to eight layers of 1 to 1,000 units, ending in 3, like 50, 20, 10, 3."
+        return ""
 
     def _restore(self) -> None:
         self._show(PRESETS[self.settings.preset])

@@ -1,19 +1,18 @@
 """Choosing the Episode column, and what each of its values means."""
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from cmr_desktop.clustermap.episodes import MOST_VALUES, episode_column, meaning
 from cmr_desktop.clustermap.settings import EpisodeSettings, EpisodeType
 from cmr_desktop.records.dataset import Dataset, Role
 from cmr_desktop.records.wording import counted
-from cmr_desktop.ui.widgets.parts import combo, holder, label, row, scrolled, stack
+from cmr_desktop.ui.widgets.form_dialog import FormDialog
+from cmr_desktop.ui.widgets.parts import combo, holder, label, row, scrolled
 
 
-class EpisodeDialog(QDialog):
+class EpisodeDialog(FormDialog):
     def __init__(self, dataset: Dataset, settings: EpisodeSettings, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Episode values")
         self._dataset, self._initial = dataset, settings
         self._current = episode_column(dataset, settings)
         self.meanings: dict[str, QComboBox] = {}
@@ -31,16 +30,9 @@ class EpisodeDialog(QDialog):
         )
         self.column.currentIndexChanged.connect(self._list_values)
         self._values = scrolled(QWidget())
-        kinds = QDialogButtonBox.StandardButton
-        self.buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
-        self.buttons.accepted.connect(self.accept)
-        self.buttons.rejected.connect(self.reject)
         hint = label("Say what each recorded value means. The records are not changed.", "muted")
-        layout = stack(
-            row(label("Episode column", wrap=False), self.column), hint, self._values, self.buttons
-        )
-        layout.setContentsMargins(16, 16, 16, 16)
-        self.setLayout(layout)
+        choosing = row(label("Episode column", wrap=False), self.column)
+        super().__init__(parent, "Episode values", choosing, hint, self._values)
         self.resize(440, 380)
         self._list_values()
 
@@ -55,9 +47,11 @@ class EpisodeDialog(QDialog):
             },
         )
 
+    def objection(self) -> str:
+        return "" if self.column.currentText() else "Choose the column that holds the Episode type."
+
     def _list_values(self) -> None:
         name, form, self.meanings = self.column.currentText(), QFormLayout(), {}
-        self.buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(bool(name))
         if name:
             column = self._dataset[name]
             settings = self._initial if column is self._current else EpisodeSettings()

@@ -1,7 +1,6 @@
 """The tables under the scatter: Clusters, Entropy, Episode type and Records."""
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget
 
 from cmr_desktop.clustermap.entropy import COLOUR_LEVELS, SUM
@@ -147,7 +146,6 @@ class TablesPanel(QTabWidget):
         if (shown := self._controller.run) is None:
             return
         dialog = EpisodeDialog(shown.map.dataset, shown.episode_settings, self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
         def apply() -> None:
             settings = dialog.settings

@@ -175,7 +175,6 @@ class TrainingPanel(QWidget):
 
     def _edit_advanced(self) -> None:
         dialog = AdvancedDialog(self.settings, self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.accepted.connect(lambda: self.use(dialog.settings))
         dialog.open()
 

@@ -3,8 +3,7 @@
 import numpy as np
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from cmr_desktop.clustermap.weekly.estimation import ASSUMPTION, LOOK_BACK
-from cmr_desktop.clustermap.weekly.findings import watch_sentence
+from cmr_desktop.clustermap.weekly.findings import estimates_sentence, watch_sentence
 from cmr_desktop.clustermap.weekly.monitor import Update
 from cmr_desktop.records.coding import spread
 from cmr_desktop.ui.scatter.scene import Scene
@@ -104,11 +103,7 @@ class Pages(QTabWidget):
             case "Recording", trends if trends:
                 self.recording.show_trends(trends, update.monitor.settings.excluded)
             case "Missing types", trends if trends and trends.accuracy:
-                self.estimates.caption.setText(
-                    f"With a patient ID and a full look-back, the {LOOK_BACK}-day rule decides. "
-                    f"{ASSUMPTION} This test hides whole practices, "
-                    "estimates the types that they did record, and compares."
-                )
+                self.estimates.caption.setText(estimates_sentence(trends.accuracy))
                 self.estimates.show_table(trends.accuracy)
 
     def _draw_map(self, selected: list[int]) -> None:
