@@ -111,7 +111,9 @@ def _trend(
 
 def filled_in(keys: np.ndarray, is_new: np.ndarray, is_missing: np.ndarray) -> int:
     """How many records that had no type now have one, given keys to the rest of each record."""
-    suspects = np.unique(keys[is_missing & ~is_new])
+    blanks, before = np.unique(keys[is_missing & ~is_new], return_counts=True)
+    still = np.sort(keys[is_missing & is_new])
+    suspects = blanks[before > still.searchsorted(blanks, "right") - still.searchsorted(blanks)]
     rows = np.flatnonzero(pc.is_in(keys, pa.array(suspects)).to_numpy(zero_copy_only=False))
     found, record = distinct(keys[rows])
     cells = record.astype(np.int64) * 4 + 2 * is_new[rows] + is_missing[rows]
