@@ -87,10 +87,16 @@ def deciding_levels(
     codes: np.ndarray, labels: np.ndarray, least_share: float = _TELLING_SHARE
 ) -> np.ndarray:
     """For each code, whether its rows are surely almost all events, and enough of the events."""
-    rows, events = np.bincount(codes), np.bincount(codes, labels)
+    return are_deciding(np.bincount(codes), np.bincount(codes, labels), labels, least_share)
+
+
+def are_deciding(
+    rows: np.ndarray, events: np.ndarray, labels: np.ndarray, least_share: float = _TELLING_SHARE
+) -> np.ndarray:
+    """The same test, for sets of rows that may overlap, from their sizes and their events."""
     most_exceptions = 1 - wilson_bounds(events, rows)[0]
     is_sure = most_exceptions <= _EXCEPTIONS * (1 - labels.mean())
-    return is_sure & (events >= least_share * events.sum())
+    return is_sure & (events >= least_share * labels.sum())
 
 
 def held_out_rates(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
