@@ -26,3 +26,9 @@ def thread_team(size: int = THREADS) -> Iterator[Callable[..., Iterable[Any]]]:
 @cache
 def _controller() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+def one_openmp_thread(work: Callable[[], Any]) -> Any:
+    """OpenMP's threads spin while they wait, which is many times slower on a busy computer."""
+    with ThreadpoolController().limit(limits=1, user_api="openmp"):
+        return work()
