@@ -208,3 +208,12 @@ def test_any_bytes_give_records_or_a_message(opened, content):
         assert len(opened(content).dataset) > 0
     except InputError as error:
         assert str(error).startswith("extract.csv could not be opened.")
+
+
+def test_a_wide_table_in_many_blocks_keeps_its_rows_and_line_numbers(opened, monkeypatch):
+    monkeypatch.setattr(text_blocks, "BLOCK_BYTES", 8192)
+    headings = ",".join(f"q{number}" for number in range(300))
+    text = headings + "\n" + "".join(f"{row}{',1' * 299}\n" for row in range(100))
+    assert len(opened(text).dataset) == 100
+    with pytest.raises(InputError, match="line 102"):
+        opened(f"{text}1,2\n")

@@ -51,7 +51,7 @@ class Gatherer:
             if indices.null_count:
                 indices = indices.cast(pa.int32()).fill_null(len(texts))
                 texts = pa.concat_arrays([texts, pa.array([""])])
-            if texts.nbytes > limits.MAX_CELL_LENGTH:
+            if texts.get_total_buffer_size() > limits.MAX_CELL_LENGTH:
                 longest = pc.max(pc.utf8_length(texts)).as_py()
                 limits.check(
                     longest, limits.MAX_CELL_LENGTH, f"characters in a cell of column {number}"

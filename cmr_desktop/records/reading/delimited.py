@@ -35,6 +35,7 @@ _QUOTED_CELL = re.compile(r'(?<![^\t;|,~^\r\n ])"(?:[^"]++|"")*+"(?![^\t;|,~^\r\
 _UNDERLINE = re.compile(r"^(?=.*---)-+(?:([ \t,;|~^])-+)+ *$", re.MULTILINE)
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _TOP_BYTES = 2**18
+_COLUMNS_PER_BLOCK, _MOST_BLOCKS = 250, 8
 
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
@@ -57,8 +58,11 @@ def read_delimited(
     if underline and separator == " ":
         rows, separator = _cut_to_widths(rows, underline[0]), "\x1f"
     parser = _Parser(next(rows, b""), separator, not underline, wanted)
-    records = chain([parser.first_records] if parser.first_records else [], rows)
-    for parsed in map_ahead(parser.parse, records):
+    records = filter(None, chain([parser.first_records], rows))
+    # Each block has a cost for every column, so a wide table is parsed in larger ones.
+    together = min(len(parser.top.headings) // _COLUMNS_PER_BLOCK + 1, _MOST_BLOCKS)
+    blocks = iter(lambda: b"".join(islice(records, together)), b"")
+    for parsed in map_ahead(parser.parse, blocks):
         on_block()
         parser.take(*parsed)
     described = SEPARATORS.get(separator)
