@@ -36,6 +36,16 @@ def remedied(extract):
         ("x", ["Mr Test", "Mrs A Sample"], "names"),
         ("Surname", ["Test", "Sample"], "names"),
         ("Patient", ["Aaa Test", "Bbb Sample", "Ccc Example"], "names"),
+        ("Name of patient", ["Aaa Test", "Bbb Sample"], "names"),
+        ("Child's name", ["Aaa", "Bbb"], "names"),
+        ("Client", [f"Test{letter}" for letter in "abcdefghij"], "names"),
+        ("DOB (age)", ["1/03/1940 (83y)", "2/03/1941 (82y)"], "birth"),
+        ("DOB day/month/year", ["21/03/2015", "22/03/2016"], "birth"),
+        ("Birth", ["21031950", "22031961"], "birth"),
+        ("Notes", ["well", f"NHS{NHS_NUMBERS[1]}", "seen"], "free text"),
+        ("Notes", ["well", f"{NHS_NUMBERS[1]}_2023", "well"], "free text"),
+        ("Notes", ["well", "dob 3 May 1950", "seen"], "free text"),
+        ("Notes", ["well", "MRS TEST RANG", "seen"], "free text"),
         ("Date of Birth", ["01/02/1950", "03/04/1960"], "birth"),
         ("Notes", ["well", "ring 07700 900123 today", "seen"], "free text"),
         ("Notes", ["well", f"see {NHS_NUMBERS[1]}", "seen"], "free text"),
@@ -74,8 +84,10 @@ def test_lookalikes_are_kept(one_column, heading, values):
 @pytest.mark.parametrize(
     ("heading", "values"),
     [
-        ("Read code", ["C10EE", "C10FJ", "G30zz"]),
-        ("x", ["H33..", "G20..", "XE0Uc", "C10EE"]),
+        ("Read code", ["B34zz", "E11ZZ", "G30zz"]),
+        ("x", ["H33..", "G20..", "XE0Uc", "N05AJ"]),
+        ("x", ["G30zz Heart attack", "Born 12 weeks early"]),
+        ("Read term", ["Thomas test", "Allen test", "Cough"]),
         ("Practice", ["Dr Test & Partners", "Dr Sample & Partners", "The Limes"]),
         ("Surgery name", ["1 Test Road", "2 Sample Street"]),
         ("Term", ["Vitamin B12 5ug tablets", "Cough"]),
@@ -83,6 +95,15 @@ def test_lookalikes_are_kept(one_column, heading, values):
 )
 def test_codes_and_practices_are_not_scrubbed(one_column, cells, heading, values):
     assert cells(one_column(heading, values))[heading] == values
+
+
+def test_a_practices_name_is_kept_beside_its_code(opened):
+    extract = opened("Practice code,Practice name\nA81001,Dr Test & Partners\nA81002,Oaks\n")
+    assert "Practice name" in extract.dataset.names
+
+
+def test_dates_that_a_spreadsheet_saved_as_minutes_are_reported(one_column, findings):
+    assert "damaged 2 dates" in findings(one_column("Event date", ["00:00.0", "15:30.0"]))
 
 
 def test_patients_stay_apart_when_their_ids_hold_identifiers(one_column, cells):

@@ -106,7 +106,7 @@ def test_strays_are_counted_and_shown_and_do_not_retype_a_column(one_column, cel
 DATE_FORMATS = (
     *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d-%b-%y", "%d%b%Y"),
     *("%B %d, %Y", "%A, %d %B %Y", "%Y-%m-%dT23:30:00+01:00", "%d/%m/%Y 9:05 PM"),
-    *("%d%b%Y:00:00:00", "%b %d %Y 12:00AM", "%Y-%m-%d 00:00:00.0000000"),
+    *("%d%b%Y:00:00:00", "%b %d %Y 12:00AM", "%Y-%m-%d 00:00:00.0000000", "%d%m%Y"),
 )
 
 

@@ -21,7 +21,7 @@ from cmr_desktop.records.coding import (
     with_values,
 )
 from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
-from cmr_desktop.records.meaning import identifiers
+from cmr_desktop.records.meaning import headings, identifiers
 from cmr_desktop.records.meaning.column_types import SAMPLE_LABELS, Candidate
 from cmr_desktop.records.meaning.numbers import shown_decimal_mark
 from cmr_desktop.records.meaning.roles import suggest_roles
@@ -37,6 +37,7 @@ _TEXT_ROLES = (
     Role.EPISODE,
     Role.PATIENT,
 )
+_HAS_PARTS = r"(?s).*([ @]|[-_/]\d{10}\b|\b\d{10}[-_/]).*"
 _SAME_SEX = {"female": "f", "woman": "f", "male": "m", "man": "m"}
 
 
@@ -200,8 +201,9 @@ def _settle_text(candidate: Candidate, understood: Understood) -> Understood:
             notes.append(f"spells a value in more than one way, so {merged}")
 
     # Single words and numbers were judged as a whole column. This looks inside longer text.
-    if column.distinct < 100_000 or candidate.share(r"(?s).*[ @].*") > 0:
-        scrubbed, changed = identifiers.scrub(column.labels, keep_doctors=role is Role.PRACTICE)
+    if column.distinct < 100_000 or candidate.share(_HAS_PARTS) > 0:
+        is_practice = role is Role.PRACTICE or candidate.heading.says(headings.PRACTICE)
+        scrubbed, changed = identifiers.scrub(column.labels, keep_doctors=is_practice)
         if changed.any() and (role is Role.CODE or candidate.share(r"\d+") > 0.5):
             changed &= ~flags(pc.ascii_is_decimal(column.labels))
         if changed.any() and role in (Role.CODE, Role.PRACTICE):

@@ -26,9 +26,11 @@ _TIME = (
     r"(?i)(?:T|,? +|:)\d{1,2}:\d\d(?::\d\d(?:[.,:]\d+)?)? ?(?:[ap]m)? ?"
     r"(?:Z|UTC|GMT|BST|[-+]\d\d:?(?:\d\d)?)?$"
 )
+_NOT_MIDNIGHT = r".*[T :](0?[1-9]|1[013-9]|2\d|\d?\d:(0[1-9]|[1-5]\d)):\d\d.*"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _YEAR, _DAY = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _NAME = r"(?P<month>[a-z]{3,9})\.?"
+_NO_MARK = r"(?<=^\d\d)(?=\d\d(?:19|20)\d\d$)"  # in 21032016, and never in 20160321
 _EITHER_ORDER = "either order"
 _COMPACT = "Year, month and day, run together"
 _SERIAL = "Spreadsheet day numbers"
@@ -36,7 +38,7 @@ _SHAPES = {
     words: re.compile(pattern, re.IGNORECASE | re.ASCII)
     for words, pattern in {
         "Year first": r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-        _EITHER_ORDER: rf"{_WEEKDAY}(?P<day>\d\d?)([-/.])(?P<month>\d\d?)\2{_YEAR}",
+        _EITHER_ORDER: rf"{_WEEKDAY}(?P<day>\d\d?)([-/.]|{_NO_MARK})(?P<month>\d\d?)\2{_YEAR}",
         "Day, then the month’s name": rf"{_WEEKDAY}{_DAY}[-/. ]*{_NAME}[-/, ]*{_YEAR}",
         "The month’s name, then the day": rf"{_WEEKDAY}{_NAME}[-/ ]+{_DAY}[-/, ]+{_YEAR}",
         _COMPACT: r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
@@ -54,7 +56,7 @@ def read_dates(
     births: bool = False,
 ) -> Reading:
     """`usual` settles a column that fits both orders. Day numbers count only with `serials`."""
-    days_only = pc.replace_substring_regex(column.labels, _TIME, "")
+    days_only = _without_times(column.labels)
     codes, texts = encode(days_only)
     rows = np.bincount(codes, column.counts, len(texts))
     # A two-digit year may be a booking some way ahead, but never a birth.
@@ -82,7 +84,7 @@ def read_dates(
         notes.append("holds day numbers, which are counted from 1900 as in a spreadsheet")
     if not days_only.equals(column.labels):
         timed = column.labels.filter(~np.isnan(values[codes]))
-        if matching(timed, r".*[T :](0?[1-9]|1[013-9]|2\d|\d?\d:(0[1-9]|[1-5]\d)):\d\d.*").any():
+        if any(matching(some, _NOT_MIDNIGHT).any() for some in (timed[:100], timed)):
             notes.append("has times of day, which are left out")
     if _looks_half_converted(np.array(shapes), values, rows, differ):
         warnings.append(
@@ -106,9 +108,16 @@ def as_days(day: date) -> int:
 
 def could_be_dates(texts: pa.Array) -> np.ndarray:
     """A quick test of shape alone, which also passes impossible dates."""
-    days = pc.replace_substring_regex(texts, _TIME, "").to_pylist()
+    days = _without_times(texts).to_pylist()
     shapes = [pattern for words, pattern in _SHAPES.items() if words != _SERIAL]
     return np.array([any(shape.fullmatch(day) for shape in shapes) for day in days], bool)
+
+
+def _without_times(texts: pa.Array) -> pa.Array:
+    # Millions of database timestamps are cut several times faster than they are searched.
+    if matching(texts, r"([-/.\d]{10}[ T]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?").all():
+        return pc.utf8_slice_codeunits(texts, 0, 10)
+    return pc.replace_substring_regex(texts, _TIME, "")
 
 
 def _parse(text: str, serials: bool, last_year: int) -> tuple[str, float, float]:

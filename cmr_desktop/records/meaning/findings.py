@@ -16,7 +16,7 @@ from cmr_desktop.records.coding import among, matching
 from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.meaning.columns import Understood
 from cmr_desktop.records.meaning.dates import as_days
-from cmr_desktop.records.meaning.headings import AGE, AGE_IN_YEARS, Heading
+from cmr_desktop.records.meaning.headings import AGE, AGE_IN_YEARS, DATE, Heading
 from cmr_desktop.records.reading.files import Source
 from cmr_desktop.records.wording import counted, listed, quoted
 
@@ -92,8 +92,8 @@ def about_columns(
             yield Finding(Level.WARNING, f"{sentence}, counted as missing.")
         if column.role is Role.CODE or (column.type is ColumnType.TEXT and _has_exponents(column)):
             yield from _about_codes(understood)
-        elif column.type is ColumnType.TEXT and Heading.of(column.name).says(AGE):
-            yield from _about_age_bands(column)
+        elif column.type is ColumnType.TEXT:
+            yield from _reformatted(column)
         yield from _impossible(column)
     yield from _survey_codes(columns)
     units = [
@@ -159,13 +159,19 @@ def _about_codes(understood: Understood) -> Iterator[Finding]:
         )
 
 
-def _about_age_bands(column: Column) -> Iterator[Finding]:
-    if rows := int(column.counts[matching(column.labels, _DATE_LIKE)].sum()):
-        yield Finding(
-            Level.WARNING,
-            f"A spreadsheet has turned {counted(rows, 'age band')} in ‘{column.name}’ into dates, "
-            "as it turns 5-9 into 05-Sep. They are kept as written.",
-        )
+def _reformatted(column: Column) -> Iterator[Finding]:
+    for heading, pattern, what, example in (
+        (AGE, _DATE_LIKE, "age band", "5-9 into 05-Sep"),
+        (DATE, r"\d\d:\d\d\.\d", "date", "a date and time into 00:00.0"),
+    ):
+        if Heading.of(column.name).says(heading) and (
+            rows := int(column.counts[matching(column.labels, pattern)].sum())
+        ):
+            yield Finding(
+                Level.WARNING,
+                f"A spreadsheet has damaged {counted(rows, what)} in ‘{column.name}’, as it turns "
+                f"{example}. Export the file again from its source.",
+            )
 
 
 def _impossible(column: Column) -> Iterator[Finding]:

@@ -52,10 +52,12 @@ PATIENT = (
 NHS_NUMBER = r"(nhs|chi) (no|num|number|nbr|id)|^(nhs|chi|nhsno|nhsnumber|chinumber)$"
 BIRTH = r"dob|d o b|date of birth|birth date|birthdate|dateofbirth|birthday|birth dt|^born$"
 NAME = (
-    r"surname|forenames?|firstname|lastname|fullname|next of kin|^names?$|"
+    r"surname|forenames?|firstname|lastname|fullname|next of kin|^names?( full)?$|"
+    rf"name of (the )?({_PERSON}|child|baby|mother|parent|carer)|"
     rf"({_PERSON}|[fls]|given|family|middle|maiden)name|"
     rf"({_PERSON}|first|last|given|family|middle|full|maiden|preferred|christian|mother|father|"
-    r"carer|kin|gp|doctor|clinician|consultant|nurse)( s)? names?"
+    r"child|baby|parent|partner|resident|carer|kin|gp|doctor|clinician|consultant|nurse)"
+    r"( s)? names?"
 )
 ADDRESS = r"address|addr|street"
 PHONE = r"phone|telephone|tel|mobile|fax|contact (no|number)"

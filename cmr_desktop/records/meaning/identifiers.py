@@ -17,7 +17,7 @@ BIRTHS = "dates of birth"
 IN_FREE_TEXT = "free text with identifiers in it"
 IN_IDS = "IDs with identifiers in them"
 REMOVED = "[removed]"
-SHORT_CODE = r"[\w.]{5}"  # the Read code C10EE has the shape of a postcode
+SHORT_CODE = r"[\w.]{5}"  # the Read code G30zz has the shape of a postcode
 
 _ENOUGH_NUMBERS = 5  # that this many pass the check is not chance
 _AREAS = (
@@ -62,7 +62,9 @@ _WHOLE_VALUES = {
 }
 _EMBEDDED = (
     rf"(?i:\b{_POSTCODE}\b)|{_EMAIL}|(?:\B|\b){_PHONE}\b|\b{_TEN_DIGITS}\b|\b{_TITLED_NAME}|"
-    rf"(?i:\b(?:dob|d\.o\.b\.?|born|date of birth)\W{{1,3}}(?:on )?\d[\w/.-]+)"
+    r"(?i:\bnhs(?:no)?\d{10}\b)|\b\d{10}_|_\d{10}\b|(?i:\bmrs\.? [a-z'-]{2,})|"
+    r"(?i:\b(?:dob|d\.o\.b\.?|born|date of birth)\W{1,3}(?:on )?"
+    r"(?:\d\d?(?:st|nd|rd|th)? [a-z]{3,9},? \d{2,4}|\d[\w/.-]{3,}))"
 )
 
 
@@ -79,8 +81,10 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
         return None if matching(sample, r"\d{4}").all() and len(sample) else BIRTHS
     if not len(sample):
         return None
-    if heading.says("birth|born") and could_be_dates(sample).mean() >= 0.5:
-        return BIRTHS
+    if heading.says(f"birth|born|{headings.BIRTH}"):
+        first_words = pc.replace_substring_regex(sample, " .*", "")  # an age may follow
+        if (could_be_dates(sample) | could_be_dates(first_words)).mean() >= 0.5:
+            return BIRTHS
     if _are_health_numbers(heading, sample, labels):
         return "NHS or CHI numbers"
     if matching(sample, r"-?\d{1,5}(\.\d+)?").all():
@@ -90,10 +94,10 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
     # A spreadsheet drops a phone number's first zero.
     if heading.says("contact|mob|home") and matching(sample, r"[127]\d{9}").mean() >= 0.8:
         return "phone numbers"
-    # Practices are named after their doctors and their streets.
-    is_practice = heading.says(headings.PRACTICE)
+    # Practices are named after doctors and streets, and so are diseases.
+    has_namesakes = heading.says(f"{headings.PRACTICE}|term|rubric")
     for kind, (pattern, share) in _WHOLE_VALUES.items():
-        if is_practice and kind in ("names", "addresses"):
+        if has_namesakes and kind in ("names", "addresses"):
             continue
         if matching(sample, pattern).mean() >= share:
             return kind
@@ -105,9 +109,10 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
     wordy = matching(sample, r".*\pL\pL.*").any()
     if wordy and heading.says(headings.ADDRESS) and not heading.says("type|status|id|code"):
         return "addresses"
-    if wordy and (heading.says(headings.NAME) or (not is_practice and _are_names(sample))):
+    if wordy and (heading.says(headings.NAME) or (not has_namesakes and _are_names(sample))):
         return "names"
-    if heading.says(headings.PATIENT) and matching(sample, r"\D{2,} \D{2,}").mean() >= 0.8:
+    name = r"\D{2,} \D{2,}" + (r"|\p{Lu}[\p{Ll}'-]{2,}" if len(sample) >= 10 else "")
+    if heading.says(headings.PATIENT) and matching(sample, name).mean() >= 0.8:
         return "names"
     return None
 
@@ -133,10 +138,10 @@ def _embedded() -> re.Pattern[str]:
 
 
 def _is_lookalike(text: str) -> bool:
-    if re.fullmatch(r"[1-9]\d{9}", text):
-        return not has_check_digit(text) or is_snomed(text)
-    # "B12 1st dose" and "B12 5ug" are not postcodes.
-    return bool(re.fullmatch(r"\w{2,4} (1st|2nd|3rd|\d(th|ug|hr))", text))
+    if re.fullmatch(r"_?[1-9]\d{9}_?", text):
+        return not has_check_digit(text) or is_snomed(text.strip("_"))
+    # "B12 1st dose", "B12 5ug" and the Read code G30zz are not postcodes.
+    return bool(re.fullmatch(r"\w{2,4} (1st|2nd|3rd|\d(th|ug|hr))|[A-Z]\d\d(\wz|z\w)", text))
 
 
 def stray_health_numbers(labels: pa.Array) -> np.ndarray:
@@ -153,6 +158,8 @@ def _are_health_numbers(heading: Heading, sample: pa.Array, labels: pa.Array) ->
         return bool(matching(sample, r"\d[\d .,-]{7,}|\d\.\d+E\+0?9").any())
     lengths = pc.binary_length(labels).to_numpy()
     sized = np.flatnonzero(np.isin(lengths, (10, 12, 13, 16)))
+    if not len(sized):
+        return False
     texts = labels.take(sized[spread(len(sized), 500)])
     shaped = texts.filter(matching(texts, _HEALTH_NUMBER)).to_pylist()
     if not shaped:

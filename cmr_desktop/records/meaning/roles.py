@@ -117,7 +117,8 @@ def _by_heading(found: _Suggestions) -> None:
 def _by_content(found: _Suggestions) -> None:
     def spelt(pattern: str, share: float, kinds: int) -> Callable[[Candidate], bool]:
         return lambda c: (
-            c.text.distinct <= 50
+            c.type is ColumnType.TEXT
+            and c.text.distinct <= 50
             and c.share(pattern) >= share
             and matching(c.sample, pattern).sum() >= kinds
         )
@@ -128,7 +129,10 @@ def _by_content(found: _Suggestions) -> None:
     found.give(
         Role.PRACTICE,
         lambda c: (
-            c.share(_ODS_CODE) >= 0.9 and not _is_row_key(c) and c.text.distinct * 2 <= c.rows
+            c.type is ColumnType.TEXT
+            and c.share(_ODS_CODE) >= 0.9
+            and not _is_row_key(c)
+            and c.text.distinct * 2 <= c.rows
         ),
     )
     found.give(

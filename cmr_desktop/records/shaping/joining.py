@@ -95,7 +95,7 @@ def add_titles(frame: Frame, name: str, lookup: pa.Table, origin: str) -> Frame:
         raise InputError(f"None of the codes in ‘{name}’ has a title in {origin}.")
     title_name = free_name(f"{name} title", set(frame.names))
     titled = replace(titled, name=title_name, role=Role.TERM, type=ColumnType.TEXT)
-    sentence = (
-        f"‘{title_name}’ comes from {origin}. Found no title for {counted(untitled, 'record')}."
-    )
+    sentence = f"‘{title_name}’ comes from {origin}."
+    if untitled:
+        sentence += f" Found no title for {counted(untitled, 'record')}."
     return frame.adding(Understood(titled, f"From {origin}", original=False)).noting(sentence)
