@@ -1,6 +1,7 @@
 """Reading a later upload as the first was read, and explaining how it differs."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -24,6 +25,8 @@ from cmr_desktop.records.wording import counted, quoted
 _SAME_VALUES = 0.8
 _MOST_STRAYS = 0.5
 _UNTYPED_ROLES = (Role.OTHER, Role.AGE, Role.IGNORED)
+_VITAL_ROLES = (Role.DATE, Role.PRACTICE, Role.CODE)
+_RESPELT_ROLES = (Role.CODE, Role.SEX, Role.EPISODE, Role.SYSTEM, Role.TERM, Role.PRACTICE)
 
 
 @dataclass(frozen=True)
@@ -90,8 +93,8 @@ def with_headings(
         raise InputError(
             f"{source.uploads[0].name} lacks {quoted(vital)}, which this map needs.{instead}"
         )
-    notes += [f"This upload lacks {quoted(lacking)}, which is left blank."] * bool(lacking)
-    notes += [f"This upload adds {quoted(spare)}, which is left out."] * bool(spare)
+    notes += [f"This upload lacks {quoted(lacking)}, left blank here."] * bool(lacking)
+    notes += [f"This upload adds {quoted(spare)}, left out here."] * bool(spare)
     nothing = np.zeros(len(source.cells), np.uint8)
     columns = (
         found.get(name) or Column(name, ColumnType.TEXT, Role.OTHER, nothing, BLANK)
@@ -114,9 +117,10 @@ def stored_records(extract: Extract, recipe: Recipe, patient_key: str) -> Datase
 
 
 def conform(
-    extract: Extract, recipe: Recipe, known: Dataset, patient_key: str
+    extract: Extract, recipe: Recipe, earlier: Sequence[Dataset], patient_key: str
 ) -> tuple[Dataset, list[str]]:
-    """The records with the known ones' columns and spellings, and a note of each change."""
+    """The records with the earlier ones' columns and spellings, and a note of each change."""
+    known = earlier[-1]
     for understood in extract.frame.columns:
         name, rows = f"In {extract.name}, ‘{understood.name}’", len(extract.frame)
         if (
@@ -150,36 +154,42 @@ def conform(
             raise InputError(
                 f"In {extract.name}, ‘{old.name}’ does not hold {old.type}s, as it did before."
             )
-        column, note = _respelt(new.with_role(old.role), old, recipe.code_system)
+        if old.role in _VITAL_ROLES and old.distinct and not new.distinct:
+            raise InputError(f"In {extract.name}, ‘{old.name}’ is empty, and this map needs it.")
+        column = new.with_role(old.role)
+        is_plain_patient = old.role is Role.PATIENT and not recipe.patient_identifier
+        if old.role in _RESPELT_ROLES or is_plain_patient:
+            spellings = pa.concat_arrays([each[old.name].labels for each in earlier]).unique()
+            column, note = _respelt(column, spellings, recipe.code_system)
+            notes += filter(None, [note])
         columns.append(column)
-        notes += filter(None, [note])
     return replace(dataset, columns=tuple(columns)), notes
 
 
-def _respelt(column: Column, known: Column, system: CodeSystem) -> tuple[Column, str]:
+def _respelt(column: Column, known: pa.Array, system: CodeSystem) -> tuple[Column, str]:
     """A value that is new only in its spelling, such as "Female" for "F", is not new."""
 
     def keys(labels: pa.Array) -> pa.Array:
         if column.role is Role.CODE:
             return match_keys(labels, system)
+        if column.role in (Role.PRACTICE, Role.PATIENT):  # a spreadsheet drops leading zeros
+            bare = pc.if_else(pc.utf8_is_decimal(labels), pc.utf8_lpad(labels, 20, "0"), labels)
+            return pc.utf8_upper(bare) if column.role is Role.PRACTICE else bare
         return pa.array([spelling_key(text, column.role) for text in labels.to_pylist()])
 
-    if column.role not in (Role.CODE, Role.SEX, Role.EPISODE, Role.SYSTEM, Role.TERM):
-        return column, ""
-    usual = known.labels.take(pc.index_in(keys(column.labels), keys(known.labels)))
+    usual = known.take(pc.index_in(keys(column.labels), keys(known)))
     changed = np.flatnonzero(
         usual.is_valid().to_numpy(zero_copy_only=False)
-        & pc.invert(pc.is_in(column.labels, known.labels)).to_numpy(zero_copy_only=False)
+        & pc.invert(pc.is_in(column.labels, known)).to_numpy(zero_copy_only=False)
         & (column.counts > 0)
     )
     if not len(changed):
         return column, ""
     texts = pc.if_else(np.isin(np.arange(len(usual)), changed), usual, column.labels)
-    example = f"‘{column.label(changed[0])}’ as ‘{usual[changed[0]].as_py()}’"
-    values = counted(len(changed), "value")
-    return relabel(
-        column, texts
-    ), f"‘{column.name}’ spells {values} in a new way, read as before: {example}."
+    note = f"‘{column.name}’ spells {counted(len(changed), 'value')} in a new way, read as before"
+    if column.role is not Role.PATIENT:
+        note += f": ‘{column.label(changed[0])}’ as ‘{usual[changed[0]].as_py()}’"
+    return relabel(column, texts), f"{note}."
 
 
 def _same_heading(name: str, column: Column, known: Column | None, place: tuple[str, ...]) -> bool:

@@ -63,7 +63,8 @@ def add_upload(
         source = opening.read_source(paths, recipe.choices.layout, progress.part(0, 0.35))
         source, notes = next_upload.with_headings(source, recipe, known, _needed(monitor))
         extract = opening.open_source(source, recipe.choices, progress.part(0.35, 0.5))
-        records, more = next_upload.conform(extract, recipe, known, patient_key)
+        earlier = [upload.dataset for upload in monitor.uploads]
+        records, more = next_upload.conform(extract, recipe, earlier, patient_key)
     update = add_records(monitor, _stored(extract, records, [*notes, *more]), progress.part(0.5, 1))
     return replace(update, seconds=watch.seconds | update.seconds)
 

@@ -182,3 +182,28 @@ def test_a_stray_date_does_not_stretch_the_weeks():
     assert covered_days(table(*(("A", d, "x") for d in days))["Date"]).tolist() == list(
         range(MONDAY, MONDAY + 14)
     )
+
+
+def test_a_thin_tail_of_late_entries_wipes_no_history():
+    history = table(*[("A", day, "old") for day in range(100, 120)] * 30)
+    late = [("A", day, "late") for day in (111, 114, 114, 117)]
+    later = table(*late, *[("A", day, "new") for day in range(118, 125)] * 30)
+    counts = pd.Series(combined(history, later, later)).value_counts().to_dict()
+    assert counts == {"old": 18 * 30, "late": 4, "new": 7 * 30}
+
+
+def test_an_undated_row_replaces_one_copy_of_itself_and_no_more():
+    undated = ("A", np.nan, "undated")
+    old, new = table(("A", 1, "a"), *[undated] * 3), table(("A", 2, "b"), undated)
+    assert combined(old, new).count("undated") == 3
+
+
+def test_row_numbers_are_refused_as_a_record_id():
+    old, new = (table(*((str(row), row + day, "x") for row in range(40))) for day in (0, 7))
+    with pytest.raises(InputError, match="as row numbers would"):
+        combined(old, new, record_id="P")
+
+
+def test_adding_last_year_does_not_make_the_history_too_short(records):
+    last_year = upload(stream(np.random.default_rng(1), 3, int(records.days[0]) - 364))
+    assert update_of(last_year, records).trends.watch.series

@@ -119,6 +119,7 @@ def test_changed_columns_and_spellings_are_explained_and_change_no_cluster(proje
     ("change", "message"),
     [
         (lambda frame: frame.drop(columns="Episode"), "lacks ‘Episode’"),
+        (lambda frame: frame.assign(**{DATE: ""}), "‘Event Date’ is empty"),
         (lambda frame: frame.assign(Age="adult"), "‘Age’ does not hold numbers"),
         (lambda frame: frame.assign(**{"Coding System": "LS1 4AP"}), "identifiers"),
     ],
@@ -205,3 +206,33 @@ def test_list_sizes_are_read_from_a_table(project, tmp_path):
     (tmp_path / "sizes.csv").write_text(f'GPs,Practice,List size\n3,{a},"4,200"\n5,{b},9100\n')
     monitor = weekly.monitor_of(project)
     assert weekly.read_list_sizes(tmp_path / "sizes.csv", monitor, UNWATCHED) == {a: 4200, b: 9100}
+
+
+def test_ids_that_lost_their_leading_zeros_do_not_count_twice(tmp_path, add):
+    bare = FRAME.assign(**{"Patient ID": (np.arange(len(FRAME)) % 1500 + 1).astype(str)})
+    padded = bare.assign(
+        **{name: bare[name].str.zfill(6) for name in ("Practice ID", "Patient ID")}
+    )
+    project = mapped(padded, tmp_path)
+    # Spellings come from every upload, and not only the last.
+    project = replace(project, weekly=add(project, padded.tail(5).assign(**{DATE: "2016-03-28"})))
+    update = add(project, bare)
+    assert update.records == len(FRAME) + 5
+    assert frame_of(update.latest.dataset)["Patient ID"].tolist() == padded["Patient ID"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("later", "alert"),
+    [
+        (FRAME.head(1000), "fewer than were stored"),
+        (FRAME.assign(**{"Practice ID": "P" + FRAME["Practice ID"]}), "now count twice"),
+    ],
+)
+def test_records_lost_or_doubled_are_the_first_alert(project, add, later, alert):
+    first = findings(add(project, later))[0]
+    assert (first.tone, alert in first.sentence) == ("Alert", True)
+    assert alert not in said(add(project, FRAME))
+
+
+def test_an_upload_that_an_earlier_added_one_overrides_says_so(project, add):
+    assert "runs to a later date replaces" in said(add(project, FRAME[FRAME[DATE] < "2016-03"]))

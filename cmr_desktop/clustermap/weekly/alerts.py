@@ -215,9 +215,13 @@ def last_days_of(practice: Column, dates: Column, days: np.ndarray) -> np.ndarra
 
 
 def first_new_week(latest: np.ndarray, earlier: np.ndarray) -> int:
-    """The week of the first day that only the latest upload covers, or else its last week."""
+    """The week of the first day that only the latest upload covers, or else its last week.
+
+    After a long gap it is the last week too, so that the upload's own weeks serve as history.
+    """
     new = latest[latest > earlier.max()] if len(earlier) else latest[:0]
-    return int(week_of(new[0] if len(new) else latest[-1]))
+    follows_on = len(new) and new[0] - earlier.max() <= 7 * (RECENT_WEEKS - FEWEST_WEEKS)
+    return int(week_of(new[0] if follows_on else latest[-1]))
 
 
 def _fisher(missing: np.ndarray, records: np.ndarray) -> float:

@@ -53,8 +53,11 @@ def analyse(monitor: Monitor, progress: Progress, described: int | None = None) 
             monitor=monitor,
             described=described,
             records=len(records),
-            replaced=len(combined.replaced[described]),
-            filled_in=_filled_in(monitor, stacked, combined.replaced[described], own),
+            replaced=len(replaced := combined.replaced[described]),
+            lost=0 if monitor.settings.record_id else _lost(stacked, replaced, own),
+            superseded=int(np.count_nonzero(~combined.kept[own])),
+            strangers=0 if monitor.settings.record_id else _strangers(stacked, own, known == 0),
+            filled_in=_filled_in(monitor, stacked, replaced, own),
             absent_practices=int(np.count_nonzero((known > 0) & (reporting == 0))),
             new_codes=tuple(NewCode(titles[at], int(here[at])) for at in fresh),
             positions=positions,
@@ -122,6 +125,24 @@ def _elsewhere_and_here(stacked: Dataset, own: slice, role: Role) -> tuple[np.nd
     column = or_blank(stacked, stacked.with_role(role))
     here = np.bincount(column.codes[own], minlength=len(column.labels))
     return column.counts - here, here
+
+
+def _lost(stacked: Dataset, replaced: np.ndarray, own: slice) -> int:
+    practice, dates = (or_blank(stacked, stacked.with_role(r)) for r in (Role.PRACTICE, Role.DATE))
+    overlaps = dates.codes[own] <= dates.codes[replaced].max(initial=0)
+    before, now = (
+        np.bincount(codes, minlength=len(practice.labels))
+        for codes in (practice.codes[replaced], practice.codes[own][overlaps])
+    )
+    return int((before - now).clip(min=0).sum())
+
+
+def _strangers(stacked: Dataset, own: slice, is_new_practice: np.ndarray) -> int:
+    if not (practice := stacked.with_role(Role.PRACTICE)):
+        return 0
+    is_stored_day = _elsewhere_and_here(stacked, own, Role.DATE)[0] > 0
+    overlaps = is_stored_day[or_blank(stacked, stacked.with_role(Role.DATE)).codes[own]]
+    return int(np.count_nonzero(overlaps & is_new_practice[practice.codes[own]]))
 
 
 def _filled_in(monitor: Monitor, stacked: Dataset, replaced: np.ndarray, own: slice) -> int:

@@ -26,6 +26,7 @@ from cmr_desktop.records.wording import counted, listed
 _MOST_NAMED = 6
 _RETRAIN_SHARE = 0.02
 _RETRAIN_RECORDS = 20
+_ROUTINE_LOSS = 0.02  # practices do delete a few records
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ def retraining_advice(update: Update) -> str:
 
 def _about_uploads(update: Update) -> Iterator[Finding]:
     latest = update.latest
+    yield from _about_overlap(update)
     if codes := update.new_codes:
         named = listed(
             (f"{code.title} in {counted(code.records, 'record')}" for code in codes), _MOST_NAMED
@@ -83,16 +85,41 @@ def _about_uploads(update: Update) -> Iterator[Finding]:
         records = counted(update.filled_in, "overlapping record")
         yield Finding(Tone.CHANGE, f"The blank Episode type has been corrected in {records}.")
     yield from (Finding(Tone.CHANGE, note) for note in latest.notes)
-    if len(update.monitor.uploads) > 1:
-        yield Finding(
-            Tone.NOTE,
-            f"This upload replaces {counted(update.replaced, 'stored record')} that it overlaps. "
-            f"There are now {counted(update.records, 'record')}, each counted once.",
-        )
     if update.absent_practices:
         practices = counted(update.absent_practices, "practice")
         yield Finding(
             Tone.NOTE, f"This upload has nothing from {practices}, whose history is kept."
+        )
+
+
+def _about_overlap(update: Update) -> Iterator[Finding]:
+    if update.lost:
+        is_routine = update.lost <= max(_ROUTINE_LOSS * update.replaced, 5)
+        advice = " If it is cut short or holds only some codes, withdraw it to bring them back."
+        yield Finding(
+            Tone.CHANGE if is_routine else Tone.ALERT,
+            f"This upload has {counted(update.lost, 'record')} fewer than were stored for the same "
+            f"practices and dates, so the counts have fallen.{advice * (not is_routine)}",
+        )
+    if is_doubtful := 2 * update.strangers > len(update.positions):
+        yield Finding(
+            Tone.ALERT,
+            f"This upload has {counted(update.strangers, 'record')} on stored dates from practices "
+            "never seen before. If those are old practices under new IDs, they now count twice: "
+            "withdraw it.",
+        )
+    if update.superseded:
+        yield Finding(
+            Tone.CHANGE,
+            f"An upload that runs to a later date replaces {update.superseded:,} of this one's "
+            "records. Withdraw that upload if these should count instead.",
+        )
+    if len(update.monitor.uploads) > 1:
+        yield Finding(
+            Tone.NOTE,
+            f"This upload replaces {counted(update.replaced, 'stored record')} that it overlaps. "
+            f"There are now {counted(update.records, 'record')}"
+            f"{', each counted once' * (not is_doubtful)}.",
         )
 
 

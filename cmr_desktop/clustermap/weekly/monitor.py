@@ -58,7 +58,10 @@ class Update:
     monitor: Monitor
     described: int  # the place of the upload that is called the latest here
     records: int  # in all, each counted once
-    replaced: int  # by the latest upload, which the next five describe too
+    replaced: int  # by the latest upload, which the fields from here to `assignment` describe too
+    lost: int  # replaced records beyond those that it has for the same practices and dates
+    superseded: int  # its records that an upload with later dates replaces
+    strangers: int  # its records on stored dates, from practices that no other upload has
     filled_in: int
     absent_practices: int
     new_codes: tuple[NewCode, ...]

@@ -8,12 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cmr_desktop.clustermap.counting import distinct
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.coding import encode, narrow, row_keys, with_values
 from cmr_desktop.records.dataset import MISSING, Column, Dataset, Role
 from cmr_desktop.records.reading.files import Upload
 from cmr_desktop.records.reading.limits import MAX_ROWS
+
+_THIN_DAY = 0.2  # of the records that a day would have if the upload covered it
+_LEAST_EVIDENCE = 25  # records
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +53,9 @@ def combine(uploads: Sequence[StoredUpload], record_id: str | None, progress: Pr
     for upload, (start, end) in zip(uploads, pairwise(starts), strict=True):
         progress.check()
         if record_id:
-            outdated = _same_id(stacked[record_id], start, end, upload.name)
+            outdated = _same_id(stacked, record_id, start, end, upload.name)
         else:
-            outdated = _same_dates(stacked, start, end, upload.days)
+            outdated = _same_dates(stacked, kept[:start], end, upload.days)
         replaced.append(np.flatnonzero(outdated & kept[:start]))
         kept[replaced[-1]] = False
     return Combined(stacked, kept, starts, replaced)
@@ -63,23 +67,39 @@ def content_keys(dataset: Dataset, rows: np.ndarray, apart_from: str = "") -> np
     return row_keys([column.take(rows) for column in columns])
 
 
-def _same_id(ids: Column, start: int, end: int, name: str) -> np.ndarray:
+def _same_id(stacked: Dataset, record_id: str, start: int, end: int, name: str) -> np.ndarray:
+    ids = stacked[record_id]
     counts = np.bincount(ids.codes[start:end], minlength=len(ids.labels))
     if counts[MISSING] or counts.max() > 1:
         raise InputError(
             f"‘{ids.name}’ cannot be the record ID: in {name} it is blank or repeated in places."
         )
-    return (counts > 0)[ids.codes[:start]]
+    outdated = (counts > 0)[ids.codes[:start]]
+    if (dates := stacked.with_role(Role.DATE)) and outdated.sum() >= _LEAST_EVIDENCE:
+        day_of_id = np.zeros(len(ids.labels), dates.codes.dtype)
+        day_of_id[ids.codes[start:end]] = dates.codes[start:end]
+        if (day_of_id[ids.codes[:start]] != dates.codes[:start])[outdated].mean() > 0.5:
+            raise InputError(
+                f"‘{ids.name}’ cannot be the record ID: in {name} most of its values belong to "
+                "records of other dates than before, as row numbers would."
+            )
+    return outdated
 
 
-def _same_dates(stacked: Dataset, start: int, end: int, days: np.ndarray) -> np.ndarray:
+def _same_dates(stacked: Dataset, kept: np.ndarray, end: int, days: np.ndarray) -> np.ndarray:
     """A practice's rows replace its stored ones from its first date in the upload to its last."""
+    start = len(kept)
     dates, practice = stacked.with_role(Role.DATE), stacked.with_role(Role.PRACTICE)
     nothing = np.zeros(end, np.uint8)
     day, place = (column.codes if column else nothing for column in (dates, practice))
     is_covered = (
         np.isin(dates.values, days) if dates and dates.values is not None else np.zeros(1, bool)
     )
+    stored, sent = (
+        np.bincount(each, minlength=len(is_covered)) * is_covered
+        for each in (day[:start][kept], day[start:end])
+    )
+    is_covered[: _end_of_backdating(stored, sent)] = False
     inside = is_covered[day[start:end]]
     first = np.full(len(practice.labels) if practice else 1, len(is_covered) - 1, day.dtype)
     last = np.zeros_like(first)
@@ -91,11 +111,28 @@ def _same_dates(stacked: Dataset, start: int, end: int, days: np.ndarray) -> np.
 
     # An undated or backdated row replaces only a stored copy of itself, however its Episode reads.
     if len(strays := np.flatnonzero(~inside) + start):
-        candidates = np.flatnonzero(np.isin(when, day[strays], kind="table"))
+        candidates = np.flatnonzero(np.isin(when, day[strays], kind="table") & kept)
         episode = stacked.with_role(Role.EPISODE)
         keys = content_keys(stacked, np.r_[candidates, strays], episode.name if episode else "")
-        outdated[candidates] = np.isin(keys[: len(candidates)], keys[len(candidates) :])
+        outdated[candidates] = _paired(*np.split(distinct(keys)[1], [len(candidates)]))
     return outdated
+
+
+def _end_of_backdating(stored: np.ndarray, sent: np.ndarray) -> int:
+    """Given records by day, the first day after any thin tail of late entries for stored days."""
+    if not sent.any():
+        return 0
+    usual = np.quantile(sent, 0.5, method="inverted_cdf", weights=sent)
+    shortfall = np.cumsum(np.minimum(stored, usual) - sent / _THIN_DAY)
+    return int(shortfall.argmax()) + 1 if shortfall.max() >= _LEAST_EVIDENCE else 0
+
+
+def _paired(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Which old keys have a new one to themselves."""
+    order = np.argsort(old, stable=True)
+    copy = np.empty(len(old), np.int64)
+    copy[order] = np.arange(len(old)) - np.searchsorted(old[order], old[order])
+    return copy < np.bincount(new, minlength=int(old.max(initial=0)) + 1)[old]
 
 
 def _stack(uploads: Sequence[StoredUpload], progress: Progress) -> Dataset:
