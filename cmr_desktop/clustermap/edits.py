@@ -35,6 +35,7 @@ class Merge:
 class Split:
     parts: tuple[np.ndarray, ...]  # the rows of each new cluster
     by: str | None = None  # the column whose values they differ in, if there is one
+    number: int | None = None  # that its one part had on an earlier map
 
 
 Edit = Rename | Merge | Split
@@ -67,8 +68,11 @@ def apply_edits(labels: np.ndarray, edits: Sequence[Edit]) -> Edited:
                 for rows in parts:
                     for number, lost in zip(*np.unique_counts(labels[rows]), strict=True):
                         sizes[number] -= int(lost)
-                    labels[rows] = len(sizes)
-                    sizes.append(len(rows))
+                    number = edit.number or len(sizes)
+                    sizes += [0] * (number + 1 - len(sizes))
+                    if sizes[number]:  # another mesh has numbered its clusters afresh
+                        number, sizes = len(sizes), [*sizes, 0]
+                    labels[rows], sizes[number] = number, len(rows)
             case Rename(anchor, name) if number := find(anchor):
                 names[number] = name
             case Merge(anchors) if (

@@ -1,9 +1,10 @@
 """Undo, redo and the audit trail."""
 
 import getpass
+import json
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from cmr_desktop.project.project import Change, Project
@@ -47,6 +48,7 @@ class History:
 
     def apply(self, change: Change) -> None:
         before, self.project = self.project, change.apply(self.project)
+        self._forget(before.withdrawn_by(self.project.extract))
         self.record(change.description, change.details)
         self._record_inputs(before)
         if change.gesture and change.gesture == self._gesture:
@@ -63,6 +65,16 @@ class History:
 
     def record(self, description: str, details: str = "") -> None:
         self.audit.append(AuditEntry(datetime.now(UTC), user_name(), description, details))
+
+    def _forget(self, identifiers: set[str]) -> None:
+        """An earlier filter on one of these columns may have listed its values."""
+        names = [json.dumps(name, ensure_ascii=False) for name in identifiers]
+        self.audit = [
+            replace(entry, details="Removed, since it may have held identifiers")
+            if any(name in entry.details for name in names)
+            else entry
+            for entry in self.audit
+        ]
 
     def _record_inputs(self, before: Project) -> None:
         known = {(file.name, file.sha256) for file in before.files}

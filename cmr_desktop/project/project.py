@@ -10,6 +10,7 @@ from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.detached import identifying_patient
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.reading.files import Upload
+from cmr_desktop.screening.run import ScreenRun
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,7 @@ class Project:
     maps: tuple[MapRun, ...] = ()  # oldest first
     shown_map: int = 0
     weekly: Update | None = None
+    screening: ScreenRun | None = None
     patient_key: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
 
     @property
@@ -49,10 +51,16 @@ class Project:
 
     def with_extract(self, extract: Extract) -> "Project":
         """Marking a column as an identifier removes every result, since any may hold its values."""
-        withheld = {column.name for column in extract.frame.columns if column.is_withheld}
-        if self.extract and withheld & set(self.extract.dataset.names):
-            return Project(extract)
+        if self.withdrawn_by(extract):
+            return Project(extract, patient_key=self.patient_key)  # stored hashes depend on it
         return replace(self, extract=extract)
+
+    def withdrawn_by(self, extract: Extract | None) -> set[str]:
+        """Its columns that another extract withholds as identifiers."""
+        if not (self.extract and extract):
+            return set()
+        withheld = {column.name for column in extract.frame.columns if column.is_withheld}
+        return withheld & set(self.extract.dataset.names)
 
     def current(self, run: MapRun) -> MapRun:
         """A run as it stands after any edits."""

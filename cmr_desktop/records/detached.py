@@ -108,6 +108,9 @@ def revise_detached(extract: Extract, choices: Choices, progress: Progress) -> E
             frame = derive(rule, frame)
     known = {column: extract.profiles[column.name] for column in extract.frame.columns}
     steps, dataset = filtered(frame, choices.filters, progress)
+    # A finding about a column can quote its values.
+    hidden = [f"‘{c.name}’" for c in frame.columns if c.is_withheld and c not in known]
+    findings = (f for f in extract.findings if not any(name in f.sentence for name in hidden))
     return replace(
         extract,
         choices=choices,
@@ -115,7 +118,7 @@ def revise_detached(extract: Extract, choices: Choices, progress: Progress) -> E
         steps=steps,
         dataset=dataset,
         profiles={column.name: known.get(column) or profile(column) for column in frame.columns},
-        findings=(*extract.findings, *frame.findings),
+        findings=(*findings, *frame.findings),
     )
 
 

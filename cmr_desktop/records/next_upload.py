@@ -71,6 +71,14 @@ class Recipe:
             tuple(column.name for column in extract.frame.columns if column.identifier),
         )
 
+    def then(self, combined: Extract) -> "Recipe":
+        """With the choices since made about the records that it has read."""
+        old, new = self.choices, Recipe.of(combined).choices
+        choices = old.but(filters=old.filters + new.filters, derived=old.derived + new.derived)
+        for name in set(combined.choices.columns) & set(self.headings):
+            choices = choices.with_column(name, role=new.column(name).role)
+        return replace(self, choices=choices)
+
 
 def with_headings(
     source: Source, recipe: Recipe, known: Dataset, needed: set[str]

@@ -48,6 +48,7 @@ class JobRunner(QObject):
         self._long = ThreadPoolExecutor(1, "long-jobs")
         self._short = ThreadPoolExecutor(1, "short-jobs")
         self._latest: dict[object, Job] = {}
+        self._queued: set[Job] = set()  # on the long thread
         # Each running job's newest undelivered update of each sort: older ones are dropped.
         self._updates: dict[Job, dict[str, tuple[Any, ...]]] = {}
         self._timer = QTimer(self, interval=UPDATE_INTERVAL_MS)
@@ -59,6 +60,7 @@ class JobRunner(QObject):
         return not self._updates
 
     def start_long(self, job: Job) -> Job:
+        self._queued.add(job)
         return self._start(self._long, job)
 
     def start_short(self, purpose: object, job: Job) -> Job:
@@ -70,6 +72,10 @@ class JobRunner(QObject):
     def cancel_short(self, purpose: object) -> None:
         if earlier := self._latest.pop(purpose, None):
             earlier.cancel()
+
+    def cancel_long(self) -> None:
+        for job in self._queued:
+            job.cancel()
 
     def cancel_all(self) -> None:
         for job in self._updates:
@@ -108,6 +114,7 @@ class JobRunner(QObject):
     def _finish(self, job: Job, outcome: Future[Any]) -> None:
         if self._updates.pop(job, None) is None:
             return  # the window has closed
+        self._queued.discard(job)
         self._latest = {key: other for key, other in self._latest.items() if other is not job}
         if self.idle:
             self._timer.stop()

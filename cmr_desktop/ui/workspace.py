@@ -22,7 +22,10 @@ class Workspace(QObject):
         return self.history.project
 
     def apply(self, change: Change) -> None:
+        before = self.project
         self.history.apply(change)
+        if before.withdrawn_by(self.project.extract):
+            self.jobs.cancel_long()  # their results would bring the identifiers back
         self.changed.emit()
 
     def start_afresh(self, history: History) -> None:

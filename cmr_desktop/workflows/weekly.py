@@ -106,6 +106,9 @@ def follow_map(project: Project, progress: Progress) -> Update:
     if project.map.map.fingerprint == monitor.run.map.fingerprint:
         return analyse(replace(monitor, run=project.map), progress)
     fresh = monitor_of(replace(project, weekly=None))
+    if project.extract and not project.extract.paths and not project.extract.synthetic:
+        # Retraining made these records, and files must still be read as the first one was.
+        fresh = replace(fresh, recipe=monitor.recipe.then(project.extract))
     return change_settings(fresh, WeeklySettings(conditions=monitor.settings.conditions), progress)
 
 

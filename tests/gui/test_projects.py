@@ -1,11 +1,13 @@
 import pytest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.archive import Contents
 from cmr_desktop.project.history import History
 from cmr_desktop.project.home import Home
+from cmr_desktop.records.dataset import Role
 from cmr_desktop.ui.projects.dialogs import AuditDialog
+from cmr_desktop.workflows.opening import revise
 from tests.gui.driving import dialog_of, press
 
 
@@ -120,3 +122,23 @@ def test_a_damaged_project_leaves_the_open_work_alone(window, settle, path, tmp_
     settle()
     assert "damaged" in window.problem.text
     assert window.workspace.project is project
+
+
+def test_a_map_in_training_does_not_bring_back_a_column_marked_as_an_identifier(
+    window, settle, path
+):
+    extract = window.workspace.project.extract
+    marked = revise(extract, extract.choices.with_column("Practice ID", role=Role.IDENTIFIER))
+    window.map_tab.training.train()
+    window.data_tab.editor.accept("Mark", marked)
+    settle()
+    assert not window.workspace.project.maps
+
+
+def test_typing_replaces_a_clusters_name(window, settle, path, qtbot):
+    window.map_tab.controller.select_clusters([1])
+    window.map_tab.card.rename_button.click()
+    qtbot.keyClicks(dialog_of(window).findChild(QLineEdit), "Mine")
+    press(window, "OK")
+    settle()
+    assert window.workspace.project.map.clusters.names[1] == "Mine"

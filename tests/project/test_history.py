@@ -1,7 +1,15 @@
+import re
 from dataclasses import replace
 
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.project.archive import Contents, write
 from cmr_desktop.project.history import History
 from cmr_desktop.project.project import Change
+from cmr_desktop.records.choices import ValuesFilter
+from cmr_desktop.records.dataset import ColumnType, Role
+from cmr_desktop.records.detached import detach
+from cmr_desktop.workflows.opening import revise
+from tests.map_data import demo_frame, extract_of
 
 
 def show(place, gesture=""):
@@ -26,3 +34,22 @@ def test_a_new_change_ends_redo():
     history.apply(show(2))
     history.redo()
     assert (history.project.shown_map, history.next_redo) == (2, None)
+
+
+def test_a_column_marked_as_an_identifier_leaves_no_value_behind(tmp_path):
+    frame = demo_frame(300).assign(Ref=["secret", *map(str, range(1, 299)), "hidden"])
+    extract = extract_of(frame, tmp_path)
+    numbers = extract.choices.with_column("Ref", type=ColumnType.NUMBER, role=Role.OTHER)
+    history = History()
+    key = history.project.patient_key
+
+    def use(extract):
+        history.apply(Change("Revise", lambda project: project.with_extract(extract)))
+
+    texts = extract.choices.with_column("Ref", type=ColumnType.TEXT, role=Role.OTHER)
+    use(revise(extract, texts.but(filters=(ValuesFilter(column="Ref", values=("hidden",)),))))
+    use(reopened := detach(revise(extract, numbers), key))
+    use(revise(reopened, numbers.with_column("Ref", role=Role.IDENTIFIER)))
+    write(tmp_path / "p", Contents(history.project, tuple(history.audit)), None, Progress())
+    assert not re.search(b"secret|hidden", (tmp_path / "p").read_bytes())
+    assert history.project.patient_key == key

@@ -167,7 +167,7 @@ def test_names_numbers_and_edits_carry_over_to_a_retrained_map(project, add):
     assert [after.names[n] for n in labels[old_labels > 0]] == [
         before.names[n] for n in old_labels[old_labels > 0]
     ]
-    assert (labels == old_labels)[(old_labels > 0) & (old_labels < len(before.sizes) - 1)].all()
+    assert (labels == old_labels)[old_labels > 0].all()
     assert after.labels[len(FRAME) :].max() >= len(before.sizes)
     assert not retrained.is_stale(retrained.map)
     assert not retraining_advice(retrained.weekly)
@@ -236,3 +236,25 @@ def test_records_lost_or_doubled_are_the_first_alert(project, add, later, alert)
 
 def test_an_upload_that_an_earlier_added_one_overrides_says_so(project, add):
     assert "runs to a later date replaces" in said(add(project, FRAME[FRAME[DATE] < "2016-03"]))
+
+
+def test_a_split_by_a_column_that_is_no_input_holds_through_two_retrainings(project, add):
+    run = mapping.split_by_column(project.map, 1, "Episode", UNWATCHED)
+    project, clustered = project.with_map(run), run.clusters.labels > 0
+    new = FRAME.head(300).assign(**{DATE: "2016-03-28", "Read Code": "A33..", "Read Term": "Cough"})
+    project = replace(project, weekly=add(project, new))
+    for _ in range(2):
+        project = weekly.retrain(project, UNWATCHED)
+        labels = add(project, FRAME).assignment.labels
+        np.testing.assert_array_equal(labels[clustered], run.clusters.labels[clustered])
+
+
+def test_starting_again_after_retraining_keeps_the_saved_filters(tmp_path, add):
+    children = Choices(filters=(RangeFilter(column="Age", high=15),))
+    extract = revise(extract_of(FRAME, tmp_path), children)
+    project = Project(extract).with_map(map_of(extract))
+    project = weekly.retrain(replace(project, weekly=add(project, FRAME)), UNWATCHED)
+    extract = revise(project.extract, Choices(filters=(RangeFilter(column="Age", low=5),)))
+    project = project.with_extract(extract).with_map(map_of(extract))
+    project = replace(project, weekly=weekly.follow_map(project, UNWATCHED))
+    assert add(project, FRAME).records == FRAME.Age.astype(int).between(5, 15).sum()

@@ -17,11 +17,12 @@ def carry_over(
     A cluster takes the number of the old one that most of its records were in. Others take numbers
     that have never been used.
     """
-    meshed, unused = int(old.segmentation.labels.max()), len(old.clusters.sizes)
+    unused = len(old.clusters.sizes)
     # A cluster that was split off by hand is one that no mesh will find.
-    hand_made = [np.flatnonzero(old_labels == n) for n in old.clusters.numbers if n > meshed]
+    is_hand_made = np.bincount(old.segmentation.labels, minlength=unused)[:unused] == 0
+    is_hand_made[UNCLUSTERED] = False
     table = Crosstab.of(
-        new_labels, int(new_labels.max()) + 1, np.where(old_labels > meshed, 0, old_labels)
+        new_labels, int(new_labels.max()) + 1, np.where(is_hand_made[old_labels], 0, old_labels)
     )
     ancestors, shared = table.commonest()
     sizes = table.totals()
@@ -36,7 +37,17 @@ def carry_over(
         heirs.setdefault(ancestor, []).append(int(numbers[cluster]))
     labels = narrow(numbers, unused).take(new_labels)
 
-    edits: list[Edit] = [Split((rows,)) for rows in hand_made if len(rows)]
+    split_by = {
+        int(old.clusters.labels[rows[0]]): edit.by
+        for edit in old.edits
+        if isinstance(edit, Split)
+        for rows in edit.parts
+    }
+    edits: list[Edit] = [
+        Split((rows,), split_by.get(number), number)
+        for number in np.flatnonzero(is_hand_made & (old.clusters.sizes > 0)).tolist()
+        if len(rows := np.flatnonzero(old_labels == number))
+    ]
     split = apply_edits(labels, edits).labels
     counts, example = np.bincount(split, minlength=unused), np.zeros(unused + len(edits), np.int64)
     example[split] = np.arange(len(split))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QWidget
+from PySide6.QtWidgets import QInputDialog, QLineEdit, QWidget
 
 from cmr_desktop.clustermap.clusters import RECORDS
 from cmr_desktop.clustermap.run import MapRun
@@ -95,6 +95,8 @@ class ClusterCard(QWidget):
             f"Rename cluster {number}", "Name (leave it empty for the automatic one):", rename
         )
         dialog.setTextValue(self._controller.run.clusters.names[number])
+        for field in dialog.findChildren(QLineEdit):
+            field.selectAll()
 
     def _merge(self) -> None:
         numbers = self._clusters()

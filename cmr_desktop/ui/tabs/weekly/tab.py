@@ -130,6 +130,9 @@ class WeeklyTab(QWidget):
             same = project.map.map.fingerprint == run.map.fingerprint
             caption = "Use that map" if same else "Start again from that map"
             message = "These uploads are on another map than the one in the Cluster map tab."
+            message += " Starting again removes them, and keeps only that map's records." * (
+                not same
+            )
             self.advice.say(message, "warning", (caption, controller.follow_map))
         elif advice := retraining_advice(update):
             self.advice.say(advice, "note", ("Retrain", controller.retrain))
