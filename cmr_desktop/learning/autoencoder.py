@@ -10,6 +10,8 @@ import numpy as np
 
 from cmr_desktop.learning.device import Array
 
+_NEARLY_LINEAR = 0.3  # a standard deviation of a sigmoid's held output
+
 
 class Unit(Enum):
     """An activation function.
@@ -69,6 +71,19 @@ class Autoencoder:
         encoder = np.c_[weights, -weights @ mean + (0.5 if unit is Unit.RELU else 0)]
         decoder = np.c_[weights.T, mean]
         return cls._of([encoder, decoder], (unit, output))
+
+    @classmethod
+    def principal(cls, inputs: np.ndarray, hidden: int, output: Unit) -> "Autoencoder":
+        """One layer of sigmoids, set to the principal components: the best linear autoencoder."""
+        held = output.hold(inputs)
+        mean = held.mean(axis=0)
+        held = held - mean
+        variances, axes = np.linalg.eigh(held.T @ held / len(held))
+        kept = np.arange(hidden) % len(variances)
+        gains = np.minimum(_NEARLY_LINEAR / np.sqrt(variances[::-1][kept].clip(1e-12)), 1)[:, None]
+        axes, copies = axes.T[::-1][kept], np.bincount(kept)[kept, None]
+        encoder = np.c_[axes * gains, -(axes * gains) @ mean]
+        return cls._of([encoder, np.c_[(axes / gains / copies).T, mean]], (Unit.SIGMOID, output))
 
     @classmethod
     def stacked(cls, parts: Sequence["Autoencoder"]) -> "Autoencoder":

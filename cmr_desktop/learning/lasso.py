@@ -16,13 +16,15 @@ import numpy as np
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.threads import THREADS, thread_team
-from cmr_desktop.learning.logistic_loss import Evaluation, LogisticLoss, Matrix
+from cmr_desktop.learning.blocks import Matrix
+from cmr_desktop.learning.logistic_loss import Evaluation, LogisticLoss
 from cmr_desktop.learning.proximal import Curvature, Penalty
 
 # Limits on the squared breach of the optimality conditions, as shares of the null loss.
-_ALONG_PATH, _AT_END = 3e-6, 1e-10
+_ALONG_PATH, _AT_END = 2e-5, 1e-9
 _MOST_STEPS = 40
-_STEPS_PER_HESSIAN = 3
+_MOST_DAMPING = 1000  # a fit that still cannot improve has met the limit of single precision
+_STEPS_PER_HESSIAN = 6
 _RIDGE_AS_MIXING = 1e-3  # no penalty takes ridge to zero, so its path starts where this one's would
 
 
@@ -51,14 +53,16 @@ def fit_lasso(
     mixing: float = 1.0,
     standardise: bool = True,
     penalties: Sequence[float] | None = None,
-    steps: int = 100,
+    steps: int = 25,
     threads: int = THREADS,
+    start: LassoFit | None = None,
 ) -> LassoFit:
     """Fit dense or scipy.sparse `inputs` to a 0 or 1 `outcome`.
 
     `folds` numbers each row's fold. Without it, the fit is at the last of `penalties`, which must
-    fall. They default to `steps` values, spaced as glmnet's are. `mixing` is 1 for the LASSO and 0
-    for ridge. With `standardise`, the penalty is on the effect of one standard deviation.
+    fall. They default to `steps` values over glmnet's range, and one more where the least deviance
+    seems to lie. `mixing` is 1 for the LASSO and 0 for ridge. With `standardise`, the penalty is
+    on the effect of one standard deviation. A `start` near the answer saves steps.
     """
     _require_both_classes(outcome, folds)
     with thread_team(threads) as run_each:
@@ -66,11 +70,15 @@ def fit_lasso(
         factors = loss.spread / loss.divisor if standardise else 1 / loss.divisor
         factors = np.where(loss.spread > 0, factors, 1.0)[:, None]
         solver = _Solver(loss, progress)
+        is_own_path = penalties is None
         if penalties is None:
             top = np.abs(solver.at.gradient[:, :1] / factors).max(initial=1e-9)
             top /= max(mixing, _RIDGE_AS_MIXING)
             depth = 1e-4 if inputs.shape[0] > inputs.shape[1] else 1e-2
             penalties = list(np.geomspace(top, top * depth * (1 if mixing else 1e-2), steps))
+
+        if start:
+            solver.start_at(start)
 
         def penalty_of(strength: float) -> Penalty:
             return Penalty(strength * mixing * factors, strength * (1 - mixing) * factors**2)
@@ -86,12 +94,26 @@ def fit_lasso(
                 chosen, best = step, solver.at
             if _has_turned(deviances, np.asarray(penalties[: step + 1])):
                 break
+        path = list(penalties[: step + 1])
+        if is_own_path and deviances and 0 < chosen < step:
+            between = _lowest_point(
+                path[chosen - 1 : chosen + 2], deviances[chosen - 1 : chosen + 2]
+            )
+            solver.at = best
+            solver.solve(penalty_of(between), _ALONG_PATH)
+            place = chosen + (between < path[chosen])
+            path.insert(place, between)
+            deviances.insert(place, solver.at.held_out_deviance)
+            chosen = int(np.argmin(deviances))
+            best = solver.at if chosen == place else best
         solver.keep_whole_fit(best)
-        solver.solve(penalty_of(penalties[chosen]), _AT_END)
+        solver.solve(penalty_of(path[chosen]), _AT_END)
     coefficients = solver.at.slopes[:, 0] / loss.divisor
     intercept = float(solver.at.intercepts[0] - coefficients @ loss.centre)
-    path = np.array(penalties[: step + 1])
-    return LassoFit(intercept, coefficients, float(path[chosen]), path, np.array(deviances))
+    coefficients = coefficients[np.argsort(loss.layout.order)]
+    return LassoFit(
+        intercept, coefficients, float(path[chosen]), np.array(path), np.array(deviances)
+    )
 
 
 def _require_both_classes(outcome: np.ndarray, folds: np.ndarray | None) -> None:
@@ -103,12 +125,19 @@ def _require_both_classes(outcome: np.ndarray, folds: np.ndarray | None) -> None
             )
 
 
+def _lowest_point(penalties: list[float], deviances: list[float]) -> float:
+    """Of the parabola through three points that are evenly spaced in log penalty."""
+    before, least, after = deviances
+    offset = (before - after) / (2 * (before - 2 * least + after))
+    return float(penalties[1] * (penalties[2] / penalties[1]) ** offset)
+
+
 def _has_turned(deviances: list[float], penalties: np.ndarray) -> bool:
     """Whether the deviance is clearly past its least, or has long since stopped falling."""
     if not deviances:
         return False
     least = int(np.argmin(deviances))
-    if deviances[-1] > deviances[least] * 1.001 and penalties[-1] < penalties[least] / 1.5:
+    if deviances[-1] > deviances[least] * 1.001 and penalties[-1] < penalties[least] / 1.4:
         return True
     earlier = np.array(deviances)[penalties > penalties[-1] * 3]
     has_fallen = deviances[least] < deviances[0] * 0.995
@@ -123,27 +152,35 @@ class _Solver:
         self.at = loss.at_null()
         self._null_loss = float(self.at.loss[0])
         self._curvature = Curvature.of(loss, self.at)
-        self._damping = np.ones(len(self.at.loss))
+
+    def start_at(self, fit: LassoFit) -> None:
+        loss, each = self._loss, np.ones(len(self.at.loss))
+        coefficients = fit.coefficients[loss.layout.order]
+        intercept = fit.intercept + coefficients @ loss.centre
+        self.at = loss(intercept * each, np.outer(coefficients * loss.divisor, each))
+        self._curvature = Curvature.of(loss, self.at)
 
     def keep_whole_fit(self, at: Evaluation) -> None:
         self._loss.drop_folds()
         self.at = self._loss(at.intercepts[:1], at.slopes[:, :1])
-        self._curvature, self._damping = self._curvature.of_whole_fit(), np.ones(1)
+        self._curvature = self._curvature.of_whole_fit()
 
     def solve(self, penalty: Penalty, tolerance: float) -> None:
-        tolerance *= self._null_loss
+        tolerance, damping = tolerance * self._null_loss, np.ones(len(self.at.loss))
         for step in range(1, _MOST_STEPS + 1):
             breach = self._curvature.breach(self.at, penalty)
-            if breach.max() < tolerance:
+            if ((breach < tolerance) | (damping > _MOST_DAMPING)).all():
                 return
-            if step % (_STEPS_PER_HESSIAN + 1) == 0:
+            # Wide ridge fits work through the rows, so a fresh Hessian is cheaper than a step.
+            is_cheap = not (self._curvature.is_stored or penalty.l1.any())
+            if step % (_STEPS_PER_HESSIAN + 1) == 0 or (is_cheap and step > 1):
                 self._curvature = Curvature.of(self._loss, self.at)
-            wanted = max(tolerance / 3, breach.max() / 1000)
+            wanted = max(tolerance / 3, breach.max() / (50 if is_cheap else 1000))
             trial = self._loss(
-                *self._curvature.step(self.at, penalty, self._damping, wanted, self._progress)
+                *self._curvature.step(self.at, penalty, damping, wanted, self._progress)
             )
             # The margin is the rounding of a loss that is worked out in single precision.
             before = self.at.loss * (1 + 1e-6) + penalty.of(self.at.slopes)
             better = trial.loss + penalty.of(trial.slopes) <= before
             self.at = trial.where(better, self.at)
-            self._damping = np.where(better, np.maximum(self._damping * 0.8, 1), self._damping * 2)
+            damping = np.where(better, np.maximum(damping * 0.8, 1), damping * 2)

@@ -10,11 +10,8 @@ from typing import Any
 import numpy as np
 
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.learning.blocks import Inputs, Layout, Matrix
 
-Matrix = Any  # a numpy array or a scipy.sparse matrix, with a row for each record
-
-_CACHED_CELLS = 200_000  # a dense block of this size stays in the cache between its two products
-_SPARSE_ROWS = 8192
 _MOST_LOG_ODDS = 30
 
 
@@ -38,18 +35,18 @@ class Evaluation:
 
 @dataclass(eq=False)
 class Block:
-    inputs: Matrix
-    outcome: np.ndarray
+    inputs: Inputs
+    outcome: np.ndarray  # the same for each fit, since broadcasting along short rows is slow
     used: np.ndarray  # 1 where a fit trains on a row
 
     def log_odds(self, intercepts: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        sums = self.inputs @ slopes
+        sums = self.inputs.times(slopes)
         sums += intercepts
         return np.clip(sums, -_MOST_LOG_ODDS, _MOST_LOG_ODDS, out=sums)
 
 
 class LogisticLoss:
-    """Coefficients here apply to `(inputs - centre) / divisor`, which single precision needs."""
+    """Coefficients here are in the layout's order, and apply to `(inputs - centre) / divisor`."""
 
     def __init__(
         self,
@@ -61,18 +58,23 @@ class LogisticLoss:
         threads: int,
     ) -> None:
         self._progress, self._run_each = progress, run_each
-        self.dense = isinstance(inputs, np.ndarray)
+        self.layout = Layout.of(inputs)
         self.rows, self.width = inputs.shape
         used = np.ones((self.rows, 1), np.float32)
         if folds is not None:
             used = np.hstack([used, folds[:, None] != np.unique(folds)], dtype=np.float32)
-        target = (outcome != 0).astype(np.float32)[:, None]
+        target = (outcome != 0)[:, None] * np.ones_like(used)
         self.sizes = used.sum(axis=0, dtype=float)
         self._rates = (used * target).sum(axis=0, dtype=float) / self.sizes
-        size = max(_CACHED_CELLS // max(self.width, 1), 256) if self.dense else _SPARSE_ROWS
+        size = self.layout.block_rows
         cuts = [slice(at, at + size) for at in range(0, self.rows, size)]
-        inputs = inputs if self.dense else inputs.tocsr()
-        blocks = [Block(inputs[cut], target[cut], used[cut]) for cut in cuts]
+        inputs = inputs if isinstance(inputs, np.ndarray) else inputs.tocsr()
+
+        def make_block(cut: slice) -> Block:
+            progress.check()
+            return Block(self.layout.split(inputs[cut]), target[cut], used[cut])
+
+        blocks = list(run_each(make_block, cuts))
         self._shares = [blocks[thread::threads] for thread in range(min(threads, len(blocks)))]
         self._standardise()
 
@@ -97,7 +99,7 @@ class LogisticLoss:
     def drop_folds(self) -> None:
         self.sizes = self.sizes[:1]
         for block in self.blocks:
-            block.used = block.used[:, :1].copy()
+            block.used, block.outcome = block.used[:, :1].copy(), block.outcome[:, :1].copy()
 
     def at_null(self) -> Evaluation:
         log_odds = np.log(self._rates / (1 - self._rates))
@@ -116,10 +118,10 @@ class LogisticLoss:
             losses = np.log(total, out=total)
             sums *= block.outcome
             losses -= sums
-            ones = np.ones(len(sums), np.float32)
+            ones = np.ones(len(sums))  # in double precision, or the sums drift
             trained = ones @ np.multiply(losses, block.used, out=sums)
-            summed = np.array([ones @ losses, trained, ones @ odds], float)
-            return summed, block.inputs.T @ odds
+            summed = np.array([ones @ losses, trained, ones @ odds])
+            return summed, block.inputs.transposed_times(odds)
 
         (everywhere, trained, residual), gradient = self.total(work)
         held_out, sizes = (everywhere - trained) / self.rows, self.sizes
@@ -128,33 +130,21 @@ class LogisticLoss:
         )
 
     def _standardise(self) -> None:
-        (sums,) = self.total(lambda block: (_column_sums(block.inputs.astype(float)),))
-        mean = sums / self.rows
-        self.centre = mean if self.dense else np.zeros(self.width)  # centring would fill zeros in
+        def mean_of(values: Callable[[Inputs], Inputs]) -> np.ndarray:
+            ones = np.ones((self.layout.block_rows, 1))
+            sums = self.total(lambda b: (values(b.inputs).transposed_times(ones[: len(b.used)]),))
+            return sums[0].ravel() / self.rows
 
-        def squares(block: Block) -> tuple[np.ndarray]:
-            centred = block.inputs - mean if self.dense else block.inputs.astype(float)
-            return (_column_sums(squared(centred)),)
-
-        variance = self.total(squares)[0] / self.rows - (mean - self.centre) ** 2
+        mean, unscaled = mean_of(lambda inputs: inputs), np.ones(self.width)
+        self.centre = np.where(np.arange(self.width) < self.layout.dense, mean, 0)
+        squares = mean_of(lambda inputs: inputs.rescaled(mean, unscaled, float).squared())
+        variance = squares - (mean - self.centre) ** 2
         self.spread = np.sqrt(np.where(variance > 1e-12 * mean**2, variance, 0))
         self.divisor = np.where(self.spread > 0, self.spread, 1.0)
         scale = (self.spread > 0) / self.divisor
 
         def rescale(block: Block) -> tuple[()]:
-            if self.dense:
-                block.inputs = ((block.inputs - mean) * scale).astype(np.float32, order="C")
-            else:
-                block.inputs = block.inputs.astype(np.float32)
-                block.inputs.data *= scale[block.inputs.indices]
+            block.inputs = block.inputs.rescaled(mean, scale, np.float32)
             return ()
 
         self.total(rescale)
-
-
-def squared(matrix: Matrix) -> Matrix:
-    return np.square(matrix) if isinstance(matrix, np.ndarray) else matrix.power(2)
-
-
-def _column_sums(matrix: Matrix) -> np.ndarray:
-    return np.asarray(matrix.sum(axis=0)).ravel()

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.learning.logistic_loss import Block, Evaluation, LogisticLoss, squared
+from cmr_desktop.learning.conjugate_gradients import conjugate_gradients
+from cmr_desktop.learning.logistic_loss import Block, Evaluation, LogisticLoss
 
 Multiply = Callable[[np.ndarray], np.ndarray]
 
 _MOST_ITERATIONS = 2000
 _CHECK_EVERY = 5
+_WIDEST_HESSIAN = 1000  # of inputs that are all sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,7 @@ class Penalty:
 
 @dataclass(frozen=True, eq=False)
 class Curvature:
-    """Each fit's Hessian: its own diagonal, around correlations that dense fits share.
+    """Each fit's Hessian: its own diagonal, around correlations that the fits may share.
 
     The intercept is solved for exactly, which amounts to centring the inputs on `means`.
     """
@@ -36,7 +39,8 @@ class Curvature:
     means: np.ndarray
     diagonal: np.ndarray
     correlate: Multiply
-    largest_eigenvalue: float
+    largest_eigenvalue: Callable[[], float]  # ridge never asks for it
+    is_stored: bool  # as a matrix, as opposed to being applied through the rows
 
     @classmethod
     def of(cls, loss: LogisticLoss, at: Evaluation) -> "Curvature":
@@ -46,7 +50,9 @@ class Curvature:
         def moments(block: Block) -> tuple[np.ndarray, ...]:
             odds = np.exp(block.log_odds(*single))
             each = weights[block] = np.maximum(odds / (1 + odds) ** 2, 1e-5) * block.used
-            first, second = block.inputs.T @ each, squared(block.inputs).T @ each
+            first, second = (
+                x.transposed_times(each) for x in (block.inputs, block.inputs.squared())
+            )
             return each.sum(axis=0, dtype=float), first.astype(float), second.astype(float)
 
         weight, first, second = (total / loss.sizes for total in loss.total(moments))
@@ -55,9 +61,11 @@ class Curvature:
         diagonal = np.maximum(second - first * means, 1e-4 * weight)
         scale = (1 / np.sqrt(diagonal * loss.sizes)).astype(np.float32)
         centre = (means * np.sqrt(weight / diagonal)).astype(np.float32)
-        correlations = _shared_correlations if loss.dense else _correlations_through_rows
+        is_affordable = loss.layout.dense or loss.width <= _WIDEST_HESSIAN
+        correlations = _shared_correlations if is_affordable else _correlations_through_rows
         correlate = correlations(loss, weights, scale, centre)
-        return cls(weight, means, diagonal, correlate, _largest_eigenvalue(correlate, loss.width))
+        largest = cache(partial(_largest_eigenvalue, correlate, loss.width))
+        return cls(weight, means, diagonal, correlate, largest, bool(is_affordable))
 
     def of_whole_fit(self) -> "Curvature":
         return replace(
@@ -84,9 +92,21 @@ class Curvature:
         progress: Progress,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The next intercepts and slopes, by FISTA (Beck and Teboulle, 2009) with restarts."""
-        unit, rate = np.sqrt(self.diagonal * damping), 1 / self.largest_eigenvalue
+        unit = np.sqrt(self.diagonal * damping)
         gradient = at.gradient - self.means * at.intercept_gradient
         ridge = penalty.l2 / unit**2
+        if not penalty.l1.any():
+            # With no corners the model is a linear system, which takes far fewer passes.
+            single, downhill = ridge.astype(np.float32), -gradient - penalty.l2 * at.slopes
+            move = conjugate_gradients(
+                lambda v: self.correlate(v) + single * v,
+                downhill / unit,
+                1 + ridge,
+                tolerance,
+                progress,
+            )
+            return self._with_intercepts(at, at.slopes + move / unit, damping)
+        rate = 1 / self.largest_eigenvalue()
         start, pull, limit, shrink = (
             np.ascontiguousarray(array, np.float32)
             for array in (
@@ -117,7 +137,11 @@ class Curvature:
                 age[np.einsum("ij,ij->j", back, change) > 0] = 0
             change *= age / (age + 3)
             ahead = np.add(change, point, out=change)
-        slopes = point / unit
+        return self._with_intercepts(at, point / unit, damping)
+
+    def _with_intercepts(
+        self, at: Evaluation, slopes: np.ndarray, damping: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         centring = (self.means * (slopes - at.slopes)).sum(axis=0)
         return at.intercepts - at.intercept_gradient / (self.weight * damping) - centring, slopes
 
@@ -125,12 +149,9 @@ class Curvature:
 def _shared_correlations(
     loss: LogisticLoss, weights: dict[Block, np.ndarray], scale: np.ndarray, centre: np.ndarray
 ) -> Multiply:
-    def gram(block: Block) -> tuple[np.ndarray]:
-        weighted = block.inputs * np.sqrt(weights[block][:, :1])
-        return (weighted.T @ weighted,)
-
     scale, centre = scale[:, :1], centre[:, :1]
-    matrix = loss.total(gram)[0] * scale * scale.T - centre * centre.T
+    (gram,) = loss.total(lambda block: (block.inputs.gram(weights[block][:, :1]),))
+    matrix = gram * scale * scale.T - centre * centre.T
     return lambda vectors: matrix @ vectors
 
 
@@ -142,7 +163,9 @@ def _correlations_through_rows(
     def multiply(vectors: np.ndarray) -> np.ndarray:
         fits = np.s_[:, : vectors.shape[1]]
         scaled = vectors * scale[fits]
-        (product,) = loss.total(lambda b: (b.inputs.T @ (b.inputs @ scaled * weights[b][fits]),))
+        (product,) = loss.total(
+            lambda b: (b.inputs.transposed_times(b.inputs.times(scaled) * weights[b][fits]),)
+        )
         return product * scale[fits] - centre[fits] * (centre[fits] * vectors).sum(axis=0)
 
     return multiply

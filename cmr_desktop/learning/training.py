@@ -1,7 +1,7 @@
 """Training a stacked autoencoder: layer by layer, then optionally end to end."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
 
@@ -60,13 +60,28 @@ def train(
     model = Autoencoder.stacked(parts)
     if not settings.tuning_steps:
         return model
+
+    def watch_tuning(step: Step) -> None:
+        watch(replace(step, done=layer_share + (1 - layer_share) * step.done))
+
+    return tune(model, inputs, settings, rng, watch_tuning, device)
+
+
+def tune(
+    model: Autoencoder,
+    inputs: np.ndarray,
+    settings: AutoencoderSettings,
+    rng: np.random.Generator,
+    watch: Callable[[Step], None],
+    device: Device | None = None,
+) -> Autoencoder:
+    """Train all the layers together, on rows that are in random order."""
     rows = min(settings.tuning_batch, len(inputs))
     where = device or device_for(rows * model.parameters.size)
     cost = Cost(model, settings, [rows], where)
     with thread_team(1):
         for step, value in enumerate(_tune(cost, inputs, rows, settings, rng, where), 1):
-            done = layer_share + (1 - layer_share) * step / settings.tuning_steps
-            watch(Step("All layers", value, done, cost.model))
+            watch(Step("All layers", value, step / settings.tuning_steps, cost.model))
     return cost.model()
 
 

@@ -1,0 +1,90 @@
+"""Standardised inputs in blocks of rows, with the columns that are mostly zero kept sparse."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Matrix = Any  # a numpy array or a scipy.sparse matrix, with a row for each record
+
+_SPARSE_BELOW = 0.12  # the share of a column that is not zero
+_FEWEST_SPARSE_CELLS = 500_000  # with fewer, a second product costs more than it saves
+_CACHED_CELLS = 400_000  # a dense block of this size stays in the cache between its two products
+_BLOCK_ROWS = (256, 8192)
+_SAMPLED_ROWS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Blocks hold the columns in this `order`, of which the first `dense` are dense."""
+
+    order: np.ndarray
+    dense: int
+
+    @classmethod
+    def of(cls, inputs: Matrix) -> "Layout":
+        rows, width = inputs.shape
+        if not isinstance(inputs, np.ndarray):
+            return cls(np.arange(width), 0)
+        is_sparse = (inputs[:: rows // _SAMPLED_ROWS + 1] != 0).mean(axis=0) < _SPARSE_BELOW
+        is_sparse &= is_sparse.sum() * rows >= _FEWEST_SPARSE_CELLS
+        return cls(np.argsort(is_sparse, stable=True), int((~is_sparse).sum()))
+
+    @property
+    def block_rows(self) -> int:
+        return int(np.clip(_CACHED_CELLS // max(self.dense, 1), *_BLOCK_ROWS))
+
+    def split(self, rows: Matrix) -> "Inputs":
+        from scipy.sparse import csr_array
+
+        if not isinstance(rows, np.ndarray):
+            return Inputs(np.zeros((rows.shape[0], 0)), csr_array(rows, dtype=float))
+        dense, rest = np.split(self.order, [self.dense])
+        if not len(rest):
+            return Inputs(rows, None)
+        columns, places = np.divmod(np.flatnonzero((rows.T != 0)[rest]), len(rows))
+        cells = rows[places, rest[columns]], (places, columns)
+        return Inputs(rows[:, dense], csr_array(cells, (len(rows), len(rest)), dtype=float))
+
+
+class Inputs:
+    """Some rows of a matrix: its dense columns, followed by its sparse ones if it has any."""
+
+    def __init__(self, dense: np.ndarray, sparse: Matrix | None) -> None:
+        self.dense, self.sparse = dense, sparse
+        self._turned = None if sparse is None else sparse.T
+
+    def times(self, columns: np.ndarray) -> np.ndarray:
+        split = self.dense.shape[1]
+        if self.sparse is None:
+            return self.dense @ columns
+        product = self.sparse @ columns[split:]
+        if split:
+            product += self.dense @ columns[:split]
+        return product
+
+    def transposed_times(self, columns: np.ndarray) -> np.ndarray:
+        product = self.dense.T @ columns
+        return product if self._turned is None else np.vstack([product, self._turned @ columns])
+
+    def squared(self) -> "Inputs":
+        return Inputs(self.dense**2, None if self.sparse is None else self.sparse.power(2))
+
+    def gram(self, weights: np.ndarray) -> np.ndarray:
+        roots = np.sqrt(weights)
+        dense = self.dense * roots
+        if self.sparse is None:
+            return dense.T @ dense
+        sparse = self.sparse.multiply(roots).tocsr()
+        across = sparse.T @ dense
+        return np.block([[dense.T @ dense, across.T], [across, (sparse.T @ sparse).toarray()]])
+
+    def rescaled(self, centre: np.ndarray, scale: np.ndarray, precision: type) -> "Inputs":
+        """Sparse columns are not centred, since that would fill their zeros in."""
+        split, sparse = self.dense.shape[1], self.sparse
+        dense = np.subtract(self.dense, centre[:split], dtype=float)
+        dense *= scale[:split]
+        if sparse is not None:
+            sparse = sparse.astype(precision)
+            sparse.data *= scale[split:][sparse.indices]
+        return Inputs(dense.astype(precision, copy=False), sparse)
