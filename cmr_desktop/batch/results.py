@@ -7,13 +7,14 @@ from pathlib import Path
 import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
-from cmr_desktop.project.archive import Contents
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.project.archive import Contents, PassphraseNeeded
 from cmr_desktop.project.encryption import Key
 from cmr_desktop.project.history import History
-from cmr_desktop.project.project import Change
+from cmr_desktop.project.project import Change, Project
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.reports.run_folder import check_destination, write_run_folder
-from cmr_desktop.workflows.projects import new_key
+from cmr_desktop.workflows.projects import new_key, open_project
 
 PASSPHRASE = "CMR_PASSPHRASE"
 
@@ -43,6 +44,18 @@ class Results:
         history = History()
         history.apply(Change(f"Open {extract.name}", lambda project: project.with_extract(extract)))
         return cls(folder, extract.files_read, history)
+
+    @classmethod
+    def after(
+        cls, saved: Path, files: Sequence[Path], folder: Path, progress: Progress
+    ) -> tuple[Project, "Results"]:
+        """For work that carries on from a saved project, which is not altered."""
+        try:
+            opened = open_project(saved, os.environ.get(PASSPHRASE), progress)
+        except PassphraseNeeded as error:
+            raise InputError(f"{error} Set {PASSPHRASE}.") from None
+        history = History(opened.contents.project, opened.contents.audit)
+        return history.project, cls(folder, [saved, *files], history, opened.home.key)
 
     def write(self, change: Change, records: pa.Table, summary: Mapping[str, object]) -> None:
         self._history.apply(change)

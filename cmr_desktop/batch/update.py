@@ -1,24 +1,20 @@
 """`cmr-batch update`: place a new upload on a saved map, and find what changed."""
 
 import argparse
-import os
 import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cmr_desktop.batch.data_options import add_data_options, add_seed
-from cmr_desktop.batch.results import PASSPHRASE, Results
+from cmr_desktop.batch.results import Results
 from cmr_desktop.clustermap.weekly.findings import findings, headline
 from cmr_desktop.clustermap.weekly.monitor import Monitor
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.project.archive import PassphraseNeeded
-from cmr_desktop.project.history import History
 from cmr_desktop.project.project import Change
 from cmr_desktop.records.dataset import Role
 from cmr_desktop.workflows import weekly
-from cmr_desktop.workflows.projects import open_project
 from cmr_desktop.workflows.update_output import update_records, update_summary
 
 
@@ -35,13 +31,7 @@ def add_command(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace, progress: Progress) -> None:
-    try:
-        opened = open_project(args.project, os.environ.get(PASSPHRASE), progress)
-    except PassphraseNeeded as error:
-        raise InputError(f"{error} Set {PASSPHRASE}.") from None
-    project = opened.contents.project
-    history = History(project, opened.contents.audit)
-    results = Results(args.out, [args.project, *args.files], history, opened.home.key)
+    project, results = Results.after(args.project, args.files, args.out, progress)
     monitor = _with_options(weekly.monitor_of(project), args)
     update = weekly.add_upload(monitor, args.files, project.patient_key, progress)
     change = Change(f"Add the upload {update.latest.name}", lambda p: replace(p, weekly=update))

@@ -10,6 +10,7 @@ from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.detached import identifying_patient
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.reading.files import Upload
+from cmr_desktop.screening.run import ScreenRun
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,7 @@ class Project:
     maps: tuple[MapRun, ...] = ()  # oldest first
     shown_map: int = 0
     weekly: Update | None = None
+    screening: ScreenRun | None = None
     patient_key: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
 
     @property

@@ -15,12 +15,14 @@ from cmr_desktop.ui.projects.files import ProjectFiles
 from cmr_desktop.ui.projects.menu import add_project_actions
 from cmr_desktop.ui.tabs.cluster_map.tab import ClusterMapTab
 from cmr_desktop.ui.tabs.data.tab import DataTab
+from cmr_desktop.ui.tabs.screening.tab import ScreeningTab
 from cmr_desktop.ui.tabs.weekly.tab import WeeklyTab
 from cmr_desktop.ui.theme import icon, use_scheme
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.parts import add_action, holder, label, stack
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
 from cmr_desktop.ui.workspace import Workspace
+from cmr_desktop.workflows.screening import open_encounters_demo
 
 TITLE = "CMR Desktop"
 _ANNOUNCEMENT_MS = 8000
@@ -42,6 +44,7 @@ class MainWindow(QMainWindow):
         self.data_tab = DataTab(self.workspace)
         self.map_tab = ClusterMapTab(self.workspace)
         self.weekly_tab = WeeklyTab(self.workspace)
+        self.screening_tab = ScreeningTab(self.workspace)
         self.help: HelpWindow | None = None
         self.tabs = QTabWidget()
         self.tabs.tabBar().setAccessibleName("Tabs")
@@ -49,6 +52,7 @@ class MainWindow(QMainWindow):
         self._add_tab(self.data_tab, "Data", "table", "data.md")
         self._add_tab(self.map_tab, "Cluster map", "map", "cluster-map.md")
         self._add_tab(self.weekly_tab, "Weekly update", "calendar", "weekly-update.md")
+        self._add_tab(self.screening_tab, "Asthma screening", "lungs", "asthma-screening.md")
         self.problem, self.progress = Banner(), ProgressStrip(self.files.cancel)
         self.setCentralWidget(holder(stack(self.problem, self.tabs, self.progress, gap=4)))
         self._source = label(look="muted", wrap=False)
@@ -62,6 +66,11 @@ class MainWindow(QMainWindow):
             lambda text: self.statusBar().showMessage(text, _ANNOUNCEMENT_MS)
         )
         self.weekly_tab.map_requested.connect(partial(self.tabs.setCurrentWidget, self.map_tab))
+        self.screening_tab.data_requested.connect(
+            partial(self.tabs.setCurrentWidget, self.data_tab)
+        )
+        self.screening_tab.demo_requested.connect(self._open_encounters)
+        self.data_tab.opening_screen.encounters_button.clicked.connect(self._open_encounters)
         self.data_tab.project_requested.connect(self.files.open)
         self.data_tab.opening_screen.project_button.clicked.connect(self.files.choose_and_open)
         self.files.progressed.connect(self.progress.report)
@@ -101,7 +110,9 @@ class MainWindow(QMainWindow):
         project = self.workspace.project
         self.problem.clear()
         tab = self.weekly_tab if project.weekly else self.map_tab if project.map else self.data_tab
-        self.tabs.setCurrentWidget(tab)
+        self.tabs.setCurrentWidget(
+            self.screening_tab if project.screening and tab is self.data_tab else tab
+        )
 
     def _add_menus(self) -> None:
         keys = QKeySequence.StandardKey
@@ -150,6 +161,10 @@ class MainWindow(QMainWindow):
     def _on_data_tab(self, action: Callable[[], None]) -> None:
         self.tabs.setCurrentWidget(self.data_tab)
         action()
+
+    def _open_encounters(self) -> None:
+        self.tabs.setCurrentWidget(self.screening_tab)
+        self.data_tab.editor.open(open_encounters_demo)
 
     def _make_map(self) -> None:
         self.tabs.setCurrentWidget(self.map_tab)

@@ -1,11 +1,13 @@
 """Opening an extract, and changing the choices made about it."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
@@ -44,13 +46,17 @@ def open_demo(
     progress = progress or Progress()
     if rows > MAX_DEMO_ROWS:
         raise InputError(f"The demo can have at most {MAX_DEMO_ROWS:,} records.")
+    make = partial(synthetic_extract, rows, patients=patients)
+    return open_synthetic(make, "Synthetic demo", f"synthetic {rows} {patients}", progress)
+
+
+def open_synthetic(
+    make: Callable[[], pa.Table], name: str, recipe: str, progress: Progress
+) -> Extract:
+    """`recipe` says how the records were made, and stands in for a file's hash."""
     progress.report(0, "Making synthetic records")
-    grid = abandoning(
-        lambda: read_table(synthetic_extract(rows, patients=patients), "Made-up records", progress),
-        progress,
-    )
-    recipe = hashlib.sha256(f"synthetic {rows} {patients}".encode()).hexdigest()
-    source = Source.of(grid, "Synthetic demo", None, recipe)
+    grid = abandoning(lambda: read_table(make(), "Made-up records", progress), progress)
+    source = Source.of(grid, name, None, hashlib.sha256(recipe.encode()).hexdigest())
     return _prepare(Inputs(source, synthetic=True), _NO_CHOICES, progress.part(0.6, 1))
 
 

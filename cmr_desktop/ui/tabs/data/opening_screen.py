@@ -25,6 +25,7 @@ class OpeningScreen(QWidget):
         self.project_button = QPushButton("Open a project…")
         self.recent, self._recent_paths = Rows(), list[Path]()
         self.demo_button = button("Open the synthetic demo", open_demo, "play")
+        self.encounters_button = QPushButton("Asthma screening demo")
         self.options_button = QToolButton()
         self.options_button.setCheckable(True)
         self.options_button.setIcon(icon("settings"))
@@ -57,6 +58,11 @@ class OpeningScreen(QWidget):
         )
         offer = row(about, self.demo_button, self.options_button)
         offer.setStretch(0, 1)
+        self.other_demos = row(
+            label("Or made-up hospital records:", "muted", wrap=False),
+            STRETCH,
+            self.encounters_button,
+        )
         self._recent_card = card(stack(label("Recent projects", "strong"), self.recent, gap=4), 16)
         self._recent_card.hide()
         privacy = _centred("Your file is never changed, and nothing leaves this computer.", "muted")
@@ -64,7 +70,7 @@ class OpeningScreen(QWidget):
             stack(
                 card(opening, 28),
                 self._recent_card,
-                card(stack(offer, options), 16),
+                card(stack(offer, options, self.other_demos), 16),
                 privacy,
                 gap=12,
             )

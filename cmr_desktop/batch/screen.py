@@ -1,0 +1,112 @@
+"""`cmr-batch screen` cross-validates a screen, and `cmr-batch score` applies a saved one."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from cmr_desktop.batch.data_options import add_data_options, add_seed, comma_list, open_from
+from cmr_desktop.batch.results import Results
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.screening.findings import applied_sentence
+from cmr_desktop.screening.settings import MOST_RANK, Method, ScreenSettings
+from cmr_desktop.workflows import screening
+from cmr_desktop.workflows.screening_new_file import keeping_scores, score_extract
+from cmr_desktop.workflows.screening_output import (
+    applied_summary,
+    scored_records,
+    screen_sentences,
+    screen_summary,
+)
+
+
+def add_command(subparsers: Any) -> None:
+    summary = "Cross-validate asthma screening, or that of another condition."
+    parser = subparsers.add_parser("screen", help=summary, description=summary)
+    add_data_options(parser)
+    add = parser.add_argument
+    add("--label", metavar="COL", required=True, help="the column that says who is a case")
+    add(
+        "--positive",
+        metavar="VALUES",
+        type=comma_list,
+        required=True,
+        help="its values for a case; a diagnosis code takes in the codes beneath it",
+    )
+    add("--out", metavar="DIR", type=Path, required=True, help="the folder for the results")
+    add("--against", metavar="VALUES", type=comma_list, help="compare with these values only")
+    add("--under-age", metavar="N", type=int, help="18 keeps children only")
+    add("--condition", metavar="NAME", default="", help="its name, if it is not asthma")
+    add("--encounter", metavar="COL", help="in a long table, the column that names the encounter")
+    add("--record-key", metavar="COL", help="a column to show in the lists for review")
+    add("--titles", metavar="FILE", type=Path, help="titles for diagnosis codes")
+    add("--procedure-titles", metavar="FILE", type=Path, help="titles for procedure codes")
+    add("--rank", metavar="N", type=int, default=4, help="how many patterns (default: 4)")
+    add("--method", choices=[method.name.lower() for method in Method])
+    add("--as-published", action="store_true", help="the paper’s set-up, whose result is inflated")
+    add_seed(parser)
+    parser.set_defaults(run=run)
+
+    summary = "Score a new file with a project’s saved screen."
+    parser = subparsers.add_parser("score", help=summary, description=summary)
+    parser.add_argument("project", metavar="PROJECT", type=Path, help="it is not altered")
+    add_data_options(parser)
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="for the results")
+    parser.set_defaults(run=score)
+
+
+def run(args: argparse.Namespace, progress: Progress) -> None:
+    settings, watch = _settings(args), Stopwatch()
+    with watch.stage("read"):
+        extract = open_from(args, progress)
+        paths = {False: args.titles, True: args.procedure_titles}
+        lookups = [screening.read_lookup(p, kind, progress) for kind, p in paths.items() if p]
+    results = Results.of(extract, args.out)
+    for name in filter(None, (args.label, args.encounter, args.record_key)):
+        if extract.frame[name].is_withheld:
+            raise InputError(f"‘{name}’ is a direct identifier, so the screen cannot use it.")
+    cases = screening.rule_for(extract, settings, args.label, args.positive, progress)
+    controls = cases.but(values=args.against) if args.against else None
+    settings = settings.but(cases=cases, controls=controls)
+    result = screening.run_screen(extract, settings, progress, lookups)
+    summary = screen_summary(result, watch.seconds["read"])
+    results.write(screening.keeping(result), scored_records(result.scored), summary)
+    print(*screen_sentences(result), sep="\n", file=sys.stderr)
+
+
+def score(args: argparse.Namespace, progress: Progress) -> None:
+    watch = Stopwatch()
+    with watch.stage("read"):
+        project, results = Results.after(args.project, args.files, args.out, progress)
+        if (saved := project.screening) is None:
+            raise InputError(f"{args.project.name} holds no screen. Make one first.")
+        if args.use:
+            raise InputError("Scoring uses the saved screen’s columns, so --use cannot choose any.")
+        extract = open_from(args, progress)
+    with watch.stage("score"):
+        applied = score_extract(saved, extract, progress)
+    records = scored_records(applied.scored, with_label=applied.is_labelled)
+    results.write(
+        keeping_scores(saved, applied), records, applied_summary(saved, applied, watch.seconds)
+    )
+    print(applied_sentence(applied), file=sys.stderr)
+
+
+def _settings(args: argparse.Namespace) -> ScreenSettings:
+    if not 1 <= args.rank <= MOST_RANK:
+        raise InputError(f"The rank must be from 1 to {MOST_RANK}.")
+    if args.under_age is not None and args.under_age < 1:
+        raise InputError("--under-age must be 1 or more.")
+    if not args.positive:
+        raise InputError("Give --positive at least one value.")
+    settings = ScreenSettings(
+        condition=args.condition,
+        under_age=args.under_age,
+        columns=args.use,
+        encounter=args.encounter,
+        record_key=args.record_key,
+        rank=args.rank,
+        seed=args.seed,
+    ).as_published(args.as_published)
+    return settings.but(method=Method[args.method.upper()]) if args.method else settings

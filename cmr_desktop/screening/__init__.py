@@ -1,0 +1,1 @@
+"""Asthma screening by low-rank decomposition of a term-by-encounter matrix."""

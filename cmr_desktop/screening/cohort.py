@@ -1,0 +1,168 @@
+"""Who counts as a case, and whom they are compared with."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.learning.splits import patient_groups
+from cmr_desktop.records.clinical_codes import listed_codes
+from cmr_desktop.records.coding import among
+from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
+from cmr_desktop.records.extract import Step
+from cmr_desktop.records.meaning.headings import Heading
+from cmr_desktop.records.shaping.frame import Frame
+from cmr_desktop.records.wording import counted, listed
+from cmr_desktop.screening.encounters import age_bands, age_in_years
+from cmr_desktop.screening.presets import COMPARED_DRGS, ICD10
+from cmr_desktop.screening.settings import CODED, Rule, ScreenSettings
+from cmr_desktop.screening.sources import Source
+
+FEWEST = 20  # patients of each class, and at least two for each fold
+_MOST_CHECKED = 10
+SEX, AGE, ETHNICITY = "Sex", "Age", "Ethnicity"
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    rows: np.ndarray  # places among the encounters
+    labels: np.ndarray  # True for a case
+    patients: np.ndarray | None  # numbered from 0, where there is an ID
+    strata: tuple[Column, ...]  # sex, age band and ethnicity, as far as they are known
+    flow: tuple[Step, ...]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def people(self, rows: np.ndarray) -> int:
+        """Distinct patients among these rows; without an ID, the rows themselves."""
+        if self.patients is None:
+            return len(rows)
+        return int(np.count_nonzero(np.bincount(self.patients[rows])))
+
+
+def choose_cohort(frame: Frame, sources: Sequence[Source], settings: ScreenSettings) -> Cohort:
+    if settings.cases is None:
+        raise InputError("First say who counts as a case.")
+    kept = of_age(frame, settings.under_age)
+    flow = [Step("Encounters in the extract", len(frame))]
+    if settings.under_age:
+        flow.append(Step(f"Aged under {settings.under_age}", int(kept.sum())))
+    is_case, is_filled = meets(settings.cases, frame, sources)
+    if settings.controls:
+        kept &= is_case | meets(settings.controls, frame, sources)[0]
+        flow.append(Step("A case, or in the comparison group", int(kept.sum())))
+    elif (kept & ~is_filled & ~is_case).any() and (is_filled & ~is_case).any():
+        # A blank is unknown, unless the column holds nothing but yes and blank.
+        kept &= is_filled | is_case
+        flow.append(Step("The label is not blank", int(kept.sum())))
+
+    rows = np.flatnonzero(kept)
+    dataset = frame.dataset()
+    ethnicity = (c for c in dataset.columns if Heading.of(c.name).says(r"ethn\w*|race"))
+    age = dataset.with_role(Role.AGE)
+    strata = {
+        SEX: dataset.with_role(Role.SEX),
+        AGE: age and age_bands(age, dataset),
+        ETHNICITY: next(ethnicity, None),
+    }
+    patients = patient_groups(dataset)
+    return Cohort(
+        rows,
+        is_case[rows],
+        None if patients is None else np.unique(patients[rows], return_inverse=True)[1],
+        tuple(replace(c.take(rows), name=name) for name, c in strata.items() if c),
+        tuple(flow),
+    )
+
+
+def require_both_classes(cohort: Cohort, settings: ScreenSettings) -> None:
+    assert settings.cases is not None
+    rule, cases = describe_rule(settings.cases), int(cohort.labels.sum())
+    if not cases:
+        within = f" aged under {settings.under_age}" if settings.under_age else ""
+        raise InputError(
+            f"No encounter{within} is a case, that is, one where {rule}. Check the column and "
+            "how its values are written."
+        )
+    if cases == len(cohort):
+        raise InputError(
+            f"Every encounter chosen is a case ({rule}), so there is nothing to compare them "
+            "with. Widen the comparison group, or the extract."
+        )
+    needed = max(FEWEST, 2 * settings.folds)
+    noun = "encounter" if cohort.patients is None else "patient"
+    for side, name in ((cohort.labels, "cases"), (~cohort.labels, "comparison group")):
+        if (people := cohort.people(np.flatnonzero(side))) < needed:
+            raise InputError(
+                f"There are too few to learn from: {counted(people, noun)} in the {name}, where "
+                f"at least {needed} are needed. Widen the rule, or use a longer period."
+            )
+
+
+def of_age(frame: Frame, under_age: int | None) -> np.ndarray:
+    if under_age is None:
+        return np.ones(len(frame), bool)
+    dataset = frame.dataset()
+    age = dataset.with_role(Role.AGE)
+    if age is None or age.type is not ColumnType.NUMBER:
+        raise InputError(
+            "Choosing children needs ages as numbers. On the Data tab, give such a column the Age "
+            "role, or filter by age band."
+        )
+    return age_in_years(age, dataset) < under_age
+
+
+def meets(rule: Rule, frame: Frame, sources: Sequence[Source]) -> tuple[np.ndarray, np.ndarray]:
+    """Which encounters meet the rule, and which have anything at all in its columns."""
+    found, is_filled = np.zeros((2, len(frame)), bool)
+    for name in rule.columns:
+        named = [source for source in sources if source.is_among([name])]
+        if named and (rule.match != "values" or named[0].part in CODED):
+            for source in named:
+                filled = source.emptied().codes != MISSING
+                found |= source.rows_with(wanted_entries(rule, source))
+                found |= among(source.column.labels, filter(None, rule.values))[source.column.codes]
+                found |= ~filled & ("" in rule.values) & (source is named[0])
+                is_filled |= filled
+        else:
+            spread = [each.column for each in frame.columns if each.spread_from == name]
+            for column in spread or [frame[name].column]:
+                found |= _wanted_labels(rule, column)[column.codes]
+                is_filled |= column.codes != MISSING
+    return found, is_filled
+
+
+def wanted_entries(rule: Rule, source: Source) -> np.ndarray:
+    children = rule.match == "codes and children"
+    return listed_codes(source.entries, rule.values, source.system, children) | among(
+        source.entries, rule.values
+    )
+
+
+def unmatched_values(rule: Rule, frame: Frame, sources: Sequence[Source]) -> tuple[str, ...]:
+    """Often a slip of typing. A long list, or a preset, is not expected to match in full."""
+    if len(rule.values) > _MOST_CHECKED or rule.values in (ICD10, COMPARED_DRGS):
+        return ()
+    alone = (rule.but(values=(value,)) for value in rule.values)
+    return tuple(each.values[0] for each in alone if not meets(each, frame, sources)[0].any())
+
+
+def describe_rule(rule: Rule) -> str:
+    verb = "starts with" if rule.match == "codes and children" else "is"
+    values = listed((value or "blank" for value in rule.values), 4, "or")
+    return f"{listed(rule.columns, 2, 'or')} {verb} {values}"
+
+
+def _wanted_labels(rule: Rule, column: Column) -> np.ndarray:
+    """As written or, failing that, in any case of letters or spelling of a number."""
+    found = among(column.labels, rule.values)
+    for value in set(rule.values) - set(column.labels.filter(found).to_pylist()):
+        found = found | among(pc.utf8_lower(column.labels), [value.lower()])
+        if column.type is ColumnType.NUMBER:
+            with suppress(ValueError):
+                found = found | (column.values == float(value))
+    return found

@@ -1,0 +1,101 @@
+"""The records as encounters: one to a row, with an age in years."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.records.coding import matching, row_values
+from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.meaning import headings
+from cmr_desktop.records.meaning.headings import Heading
+from cmr_desktop.records.shaping.frame import Frame
+from cmr_desktop.records.shaping.grouping import LARGEST_GROUP, group
+from cmr_desktop.screening.settings import ScreenSettings
+
+# The lowest age of each band. The paper names one of them: 4 to 8.
+_BANDS = {
+    0: "Under 1", 1: "1 to 3", 4: "4 to 8", 9: "9 to 12", 13: "13 to 17",
+    18: "18 to 39", 40: "40 to 64", 65: "65 to 79", 80: "80 and over",
+}  # fmt: skip
+_UNITS_IN_A_YEAR = {r"(?i)y.*": 1, r"(?i)m(o.*|ths?)?": 12, r"(?i)w.*": 52.2, r"(?i)d.*": 365.25}
+_HES_INFANTS = (7001, 7007)
+_OLDEST = 120
+_ENCOUNTER = (
+    r"^(\w+ )?(encounter|enc|spell|visit|admission|hadm|stay|attendance|episode|consultation)"
+    r" ?(id|key|no|nbr|num|number|ref|identifier)$"
+)
+_POSITION = r"seq|sequence|position|pos|order|rank|priority"
+_LEADING = r"(?i)(principal|primary|main)( .*)?"
+_MOST_CODE_COLUMNS = 4  # a table with more is already wide, and its key marks a longer spell
+
+
+def encounter_key(extract: Extract, settings: ScreenSettings) -> str:
+    """The column that gathers a long table's rows into encounters, if there is one."""
+    if settings.encounter is not None:
+        return settings.encounter
+    columns = extract.dataset.columns
+    if not 0 < sum(column.role is Role.CODE for column in columns) <= _MOST_CODE_COLUMNS:
+        return ""
+    for column in columns:
+        sizes = column.counts[MISSING + 1 :]
+        repeats = 0 < column.distinct <= 0.9 * sizes.sum() and sizes.max() <= LARGEST_GROUP
+        if repeats and Heading.of(column.name).says(_ENCOUNTER):
+            return column.name
+    return ""
+
+
+def encounters_of(extract: Extract, key: str, progress: Progress) -> Frame:
+    dataset = extract.dataset
+    if not len(dataset):
+        raise InputError("No records are left. Remove a filter on the Data tab.")
+    columns = (replace(extract.frame[c.name], column=c, identifier=None) for c in dataset.columns)
+    frame = Frame(tuple(columns), dataset.source_rows, dataset.uploads)
+    if not key:
+        return frame
+    codes = frame[key].column.codes
+    first_rows = np.zeros(len(frame[key].column.labels), np.int64)
+    first_rows[codes[::-1]] = np.arange(len(codes))[::-1]
+    starts = np.where(codes == MISSING, np.arange(len(codes)), first_rows[codes])
+    return group(frame.take(np.lexsort([_places(dataset), starts])), [key], progress)
+
+
+def age_in_years(column: Column, dataset: Dataset) -> np.ndarray:
+    """NaN where it is not known. An age may be in the unit that another column gives."""
+    years = row_values(column)
+    years = np.where((years >= _HES_INFANTS[0]) & (years <= _HES_INFANTS[1]), 0, years)
+    unit = next((c for c in dataset.columns if Heading.of(c.name).says("age units?")), None)
+    if unit and unit.distinct > 1 and not Heading.of(column.name).says(headings.AGE_IN_YEARS):
+        in_a_year = np.zeros(len(unit.labels))
+        for pattern, count in _UNITS_IN_A_YEAR.items():
+            in_a_year[matching(unit.labels, pattern)] = count
+        if not in_a_year.any():
+            # Units given as numbers: the commonest is years, and the others are for infants.
+            in_a_year[MISSING + 1 :] = np.inf
+            in_a_year[np.argmax(unit.counts[MISSING + 1 :]) + 1] = 1
+        years = years / np.where(in_a_year > 0, in_a_year, 1)[unit.codes]
+    return np.where((years >= 0) & (years <= _OLDEST), years, np.nan)
+
+
+def age_bands(column: Column, dataset: Dataset) -> Column:
+    """Ages that are not numbers are taken to be bands already."""
+    if column.type is not ColumnType.NUMBER:
+        return column
+    years = age_in_years(column, dataset)
+    codes = np.where(np.isnan(years), MISSING, np.searchsorted(list(_BANDS), years, "right"))
+    labels = pa.array(["", *_BANDS.values()])
+    return Column(column.name, ColumnType.TEXT, column.role, codes.astype(np.uint8), labels)
+
+
+def _places(dataset: Dataset) -> np.ndarray:
+    """What puts an encounter's principal diagnosis first, where the file's order may not."""
+    for column in dataset.columns:
+        if column.type is ColumnType.NUMBER and Heading.of(column.name).says(_POSITION):
+            return row_values(column)
+    for column in dataset.columns:
+        if column.distinct <= 10 and (leading := matching(column.labels, _LEADING)).any():
+            return ~leading[column.codes]
+    return np.zeros(len(dataset))

@@ -1,0 +1,52 @@
+"""Short titles for the ICD-9-CM codes that are usual in respiratory admissions.
+
+They let patterns be read before a full lookup has been loaded, and any lookup overrides them.
+"""
+
+DIAGNOSIS_TITLES = {
+    "008": "Intestinal infection", "038": "Septicaemia", "041": "Bacterial infection",
+    "079": "Viral infection", "079.6": "Respiratory syncytial virus", "250": "Diabetes",
+    "272": "Lipid disorder", "276": "Fluid or electrolyte disorder", "276.51": "Dehydration",
+    "277.0": "Cystic fibrosis", "278": "Overweight or obesity", "282": "Inherited anaemia",
+    "285": "Anaemia", "288": "White cell disorder", "305.1": "Tobacco use",
+    "314": "Attention deficit disorder", "315": "Developmental delay", "327": "Sleep disorder",
+    "343": "Cerebral palsy", "345": "Epilepsy", "381": "Non-suppurative otitis media",
+    "382": "Otitis media", "401": "Hypertension", "428": "Heart failure",
+    "460": "Common cold", "461": "Acute sinusitis", "462": "Acute pharyngitis",
+    "463": "Acute tonsillitis", "464": "Acute laryngitis or tracheitis", "464.4": "Croup",
+    "465": "Acute upper respiratory infection", "466": "Acute bronchitis or bronchiolitis",
+    "466.0": "Acute bronchitis", "466.11": "RSV bronchiolitis", "466.19": "Acute bronchiolitis",
+    "473": "Chronic sinusitis", "474": "Chronic disease of tonsils and adenoids",
+    "475": "Peritonsillar abscess", "477": "Allergic rhinitis", "480": "Viral pneumonia",
+    "481": "Pneumococcal pneumonia", "482": "Bacterial pneumonia", "483": "Atypical pneumonia",
+    "485": "Bronchopneumonia", "486": "Pneumonia", "487": "Influenza", "490": "Bronchitis",
+    "491": "Chronic bronchitis", "492": "Emphysema", "493": "Asthma",
+    "496": "Chronic airway obstruction", "507": "Aspiration pneumonitis", "511": "Pleurisy",
+    "512": "Pneumothorax", "518": "Other lung disease", "518.0": "Lung collapse",
+    "518.81": "Acute respiratory failure", "518.82": "Pulmonary insufficiency",
+    "519": "Other respiratory disease", "519.11": "Acute bronchospasm",
+    "530": "Oesophageal disease", "530.81": "Gastro-oesophageal reflux",
+    "691": "Atopic dermatitis", "692": "Eczema", "745": "Heart septal defect",
+    "748": "Congenital respiratory anomaly", "770.7": "Chronic lung disease of prematurity",
+    "780": "General symptoms", "780.60": "Fever", "783": "Feeding or growth problem",
+    "785.0": "Tachycardia", "786": "Respiratory symptoms", "786.03": "Apnoea",
+    "786.05": "Shortness of breath", "786.06": "Tachypnoea", "786.07": "Wheezing",
+    "786.09": "Difficulty in breathing", "786.1": "Stridor", "786.2": "Cough",
+    "786.50": "Chest pain", "787": "Digestive symptoms", "787.03": "Vomiting",
+    "799": "Ill-defined condition", "799.02": "Hypoxaemia", "V14": "History of drug allergy",
+    "V15": "Other personal history", "V15.01": "Peanut allergy", "V15.03": "Egg allergy",
+    "V15.09": "Other allergy", "V15.81": "Not following treatment",
+    "V17": "Family history of chronic disease", "V17.5": "Family history of asthma",
+    "V44": "Artificial opening", "V58": "Aftercare", "V58.65": "Long-term steroids",
+    "V58.69": "Long-term medication", "V04.81": "Influenza vaccination",
+    "E869.4": "Second-hand tobacco smoke", "E932.0": "Adverse effect of steroids",
+    "E945.7": "Adverse effect of asthma drugs",
+}  # fmt: skip
+PROCEDURE_TITLES = {
+    "03.31": "Lumbar puncture", "28.2": "Tonsillectomy", "28.3": "Adenotonsillectomy",
+    "33.22": "Bronchoscopy", "34.04": "Chest drain", "38.93": "Venous catheter",
+    "93.90": "Non-invasive ventilation", "93.94": "Nebuliser therapy", "93.96": "Oxygen therapy",
+    "96.04": "Intubation", "96.71": "Ventilation, under 96 hours",
+    "96.72": "Ventilation, 96 hours or more", "99.21": "Antibiotic injection",
+    "99.23": "Steroid injection",
+}  # fmt: skip

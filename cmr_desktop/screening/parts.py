@@ -1,0 +1,137 @@
+"""Working out what each column contributes: a diagnosis, a procedure, free text and so on."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from cmr_desktop.records.coding import spread
+from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
+from cmr_desktop.records.meaning import headings
+from cmr_desktop.records.meaning.headings import Heading
+from cmr_desktop.records.shaping.frame import Frame
+from cmr_desktop.screening.settings import Part
+from cmr_desktop.screening.words import share, share_of_code_lists
+
+_GROUPER = r"\w*drg\w*|\w*hrg\w*|(diagnosis related|resource) group"
+_HRG = r"[A-Z]{2}\d\d[A-Z]"
+_DISCHARGE = (
+    r"(discharge|disch|dis) (status|disposition|method|meth|destination|dest|outcome)|"
+    r"disposition|disposal|dismeth|disdest|(method|destination) (of|on) discharge"
+)
+_DIAGNOSIS = r"[a-z]?dx[a-z]*|[a-z]*diag[a-z]*|comorbidit(y|ies)|icd"
+_NOT_A_CODE = r"type|flag|poa|date|version|seq|sequence|position|count|number of|num|status"
+_PROCEDURE = r"pr|px|prc|proc\w*|oper\w*|opcs|cpt"
+_ADMITTING = r"adm|admit\w*|admission|adx|admdx|presenting"
+_PRINCIPAL = r"principal|primary|main|prim|princ|pdx"
+_SECONDARY = r"secondary|sec|other|additional|subsidiary|comorbid\w*|sdx|odx"
+_NOTES = r"notes?|text|comments?|complaint|narrative|summary|letter|symptoms|history"
+_SAMPLE_ROWS = 20_000
+
+
+def suggest_parts(frame: Frame, chosen: Mapping[str, Part]) -> dict[str, Part]:
+    """For each column that could give terms. Dates, IDs and code titles give none."""
+    usable = [
+        each.column
+        for each in frame.columns
+        if each.column.role not in (Role.PATIENT, Role.IGNORED)
+        and each.column.type is not ColumnType.DATE
+    ]
+    titles = set(title_columns(frame).values()) - set(chosen)
+    parts = {c.name: chosen.get(c.name) or _part_of(c) for c in usable if c.name not in titles}
+    for each in frame.columns:
+        if each.spread_from in chosen and each.name in parts and each.name not in chosen:
+            part = chosen[each.spread_from]
+            is_later = part is Part.PRINCIPAL and _number(each.name) > 1
+            parts[each.name] = Part.SECONDARY if is_later else part
+    if Part.PRINCIPAL not in parts.values():
+        candidates = [
+            column
+            for column in usable
+            if parts.get(column.name) is Part.SECONDARY
+            and column.name not in chosen
+            and not Heading.of(column.name).says(_SECONDARY)
+        ]
+        if principal := _first_diagnosis(candidates):
+            parts[principal.name] = Part.PRINCIPAL
+    return parts
+
+
+def title_columns(frame: Frame) -> dict[str, str]:
+    """For each column of codes, the column that only spells those codes out, if any does."""
+    codes, terms = (
+        [each.column for each in frame.columns if each.column.role is role]
+        for role in (Role.CODE, Role.TERM)
+    )
+    found = {}
+    for term in terms:
+        for code in codes:
+            filled = (term.codes != MISSING) & (code.codes != MISSING)
+            is_named = term.name == f"{code.name} title"
+            is_alike = term.distinct >= 0.3 * code.distinct and filled.sum() >= 0.9 * (
+                len(filled) - term.counts[MISSING]
+            )
+            if code.name not in found and (is_named or (is_alike and agreement(code, term) > 0.6)):
+                found[code.name] = term.name
+                break
+    return found
+
+
+def agreement(key: Column, other: Column) -> float:
+    """How far rows that share a key share the other value: 0 as by chance, and 1 always."""
+    rows = spread(len(key.codes), _SAMPLE_ROWS)
+    rows = rows[(key.codes[rows] != MISSING) & (other.codes[rows] != MISSING)]
+    rows = rows[np.argsort(key.codes[rows], stable=True)]
+    paired, values = np.diff(key.codes[rows].astype(int)) == 0, other.codes[rows].astype(int)
+    shares = np.bincount(values) / max(len(values), 1)
+    if not paired.any() or (by_chance := 1 - shares @ shares) < 1e-9:
+        return 0.0
+    return float(1 - (np.diff(values) != 0)[paired].mean() / by_chance)
+
+
+def family(name: str) -> str:
+    """What numbered columns such as dx02 and dx03 have in common."""
+    return re.sub(r"\d+(?=\D*$)", "", name)
+
+
+def _part_of(column: Column) -> Part:
+    says, is_text = Heading.of(column.name).says, column.type is ColumnType.TEXT
+    if column.role in (Role.SEX, Role.AGE):
+        return Part.SEX if column.role is Role.SEX else Part.AGE
+    if says(_GROUPER) or (is_text and share(column.labels, _HRG) >= 0.8):
+        return Part.GROUPER
+    if says(_DISCHARGE):
+        return Part.DISCHARGE
+    if not is_text or column.role is Role.PRACTICE:
+        return Part.OTHER
+    is_named = says(f"{_DIAGNOSIS}|procedures?|operations?") and not says(_NOT_A_CODE)
+    is_listed = share_of_code_lists(column.labels, 2) >= 0.3 and column.distinct > 20
+    if column.role is Role.CODE or is_listed or (is_named and column.distinct > 2):
+        for part, pattern in (
+            (Part.PROCEDURE, _PROCEDURE),
+            (Part.ADMITTING, _ADMITTING),
+            (Part.PRINCIPAL, _PRINCIPAL),
+        ):
+            if says(pattern):
+                return part
+        return Part.SECONDARY
+    is_wordy = share(column.labels, r"(?s)(.*\pL{2}.* ){2}.*") >= 0.5 and column.distinct > 50
+    is_named = says(f"{_NOTES}|{headings.TERM}") and share(column.labels, r"(?s).*\pL{3}.*") >= 0.5
+    return Part.TEXT if is_wordy or (is_named and column.distinct > 5) else Part.OTHER
+
+
+def _first_diagnosis(columns: list[Column]) -> Column | None:
+    """By the number in its heading or, where headings say nothing, the one most often filled."""
+    named = [c for c in columns if Heading.of(c.name).says(f"{_DIAGNOSIS}|code|codes|read|snomed")]
+    if not named:
+        return min(columns, key=lambda c: (c.counts[MISSING], -c.distinct), default=None)
+    first = min(named, key=lambda c: (_number(c.name), c.counts[MISSING]))
+    # A file that starts at the second diagnosis has had its first removed already.
+    return first if _number(first.name) <= 1 else None
+
+
+def _number(name: str) -> int:
+    """The column's place among its fellows. The 10 of ICD-10 is no such thing."""
+    words = re.sub(r"\b(icd (9|10)|ctv 3|v 2)\b", "", Heading.of(name).words)
+    numbers = re.findall(r"\d+", words)
+    return int(numbers[-1]) if numbers else 1

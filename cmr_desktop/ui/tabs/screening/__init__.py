@@ -1,0 +1,1 @@
+"""The Asthma screening tab."""

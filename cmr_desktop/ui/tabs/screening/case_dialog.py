@@ -1,0 +1,151 @@
+"""Saying who counts as a case: by a column's values, or by a list of codes."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit, QTabWidget, QWidget
+
+from cmr_desktop.records.clinical_codes import split_codes
+from cmr_desktop.records.dataset import Role
+from cmr_desktop.records.lookups import read_code_list
+from cmr_desktop.records.profile import common_values
+from cmr_desktop.screening.settings import CODED, Part, Rule, ScreenSettings
+from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.tabs.data.fields import TickList, ask_for_file, choice_box
+from cmr_desktop.ui.widgets.form_dialog import FormDialog
+from cmr_desktop.ui.widgets.parts import STRETCH, button, holder, label, row, stack
+from cmr_desktop.ui.workspace import Workspace
+from cmr_desktop.workflows.screening import Encounters
+
+_MOST_VALUES = 300
+
+
+class CaseDialog(FormDialog):
+    def __init__(
+        self, workspace: Workspace, found: Encounters, settings: ScreenSettings, parent: QWidget
+    ) -> None:
+        self.ways, naming = QTabWidget(), QFormLayout()
+        self.condition = QLineEdit(settings.condition, maxLength=60)
+        self.condition.setPlaceholderText("Such as pneumonia. Asthma is recognised by itself.")
+        naming.addRow("Name of the condition", self.condition)
+        hint = label("The name is used in sentences, and is withheld from free text.", "muted")
+        super().__init__(parent, "Who counts as a case", self.ways, naming, hint)
+        self.setMinimumWidth(78 * self.fontMetrics().horizontalAdvance("0"))
+        self._jobs, self._found, self._settings = workspace.jobs, found, settings
+        by_codes = settings.cases is not None and settings.cases.match != "values"
+        self.ways.addTab(self._values_page(not by_codes), "By a column’s values")
+        self.ways.addTab(self._codes_page(by_codes), "By a list of codes")
+        self.ways.setCurrentIndex(by_codes)
+
+    def chosen(self) -> ScreenSettings:
+        columns, positive, against = self._entered()
+        match = "codes and children" if self.children_too.isChecked() else "codes"
+        cases = Rule(columns=columns, values=positive).but(
+            match=match if self.ways.currentIndex() else "values"
+        )
+        controls = cases.but(values=against) if against else None
+        return self._settings.but(cases=cases, controls=controls, condition=self.condition.text())
+
+    def objection(self) -> str:
+        columns, positive, against = self._entered()
+        if not positive:
+            return (
+                "Type, paste or load at least one code."
+                if self.ways.currentIndex()
+                else "Tick at least one value for the cases."
+            )
+        if not columns:
+            return "Tick the columns to look in."
+        return "Nothing can be in both groups." if set(positive) & set(against) else ""
+
+    def done(self, result: int) -> None:
+        self._jobs.cancel_short(self)
+        super().done(result)
+
+    def _entered(self) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
+        if self.ways.currentIndex():
+            positive, against = (split_codes(box.toPlainText()) for box in self.codes)
+            return tuple(self.columns.ticked), positive, against
+        positive, against = (tuple(each.ticked) for each in self.values)
+        return (self.column.currentData(),), positive, against
+
+    def _values_page(self, is_in_use: bool) -> QWidget:
+        cases, controls = (
+            (self._settings.cases, self._settings.controls) if is_in_use else (None, None)
+        )
+        names = [
+            c.name
+            for c in self._found.frame.columns
+            if c.column.role not in (Role.PATIENT, Role.IGNORED)
+        ]
+        self.column = choice_box(names, cases and cases.columns[0])
+        self.search = QLineEdit(placeholderText="Part of a value", clearButtonEnabled=True)
+        self.values = TickList(self.banner.clear, 190), TickList(self.banner.clear, 190)
+        captions = "Cases", "Compared with (if none is ticked, all the rest)"
+        for ticks, caption, rule in zip(self.values, captions, (cases, controls), strict=True):
+            ticks.setAccessibleName(caption)
+            ticks.ticked.update(dict.fromkeys(rule.values if rule else ()))
+        self.column.currentIndexChanged.connect(self._change_column)
+        self.search.textChanged.connect(self._list_values)
+        self._list_values()
+        form = QFormLayout()
+        form.addRow("Column", self.column)
+        form.addRow("Search", self.search)
+        halves = (
+            stack(label(c, wrap=False), t, gap=4)
+            for c, t in zip(captions, self.values, strict=True)
+        )
+        return holder(stack(form, row(*halves), STRETCH), 8)
+
+    def _codes_page(self, is_in_use: bool) -> QWidget:
+        cases, controls = (
+            (self._settings.cases, self._settings.controls) if is_in_use else (None, None)
+        )
+        self.codes = QPlainTextEdit(tabChangesFocus=True), QPlainTextEdit(tabChangesFocus=True)
+        hints = "Type or paste codes, such as J12-J18 or 486", "Leave empty for all the rest"
+        for box, hint, rule in zip(self.codes, hints, (cases, controls), strict=True):
+            box.setPlaceholderText(hint)
+            box.setFixedHeight(54)
+            box.setPlainText(", ".join(rule.values) if rule else "")
+        self.children_too = QCheckBox("Include codes that start with these")
+        self.children_too.setChecked(cases is None or cases.match == "codes and children")
+        sources = [s for s in self._found.sources if s.part in (*CODED, Part.GROUPER)]
+        principal = [source.name for source in sources if source.part is Part.PRINCIPAL]
+        self.columns = TickList(self.banner.clear, 100)
+        self.columns.offer(
+            {source.name: f"{source.name}  ({source.part})" for source in sources},
+            cases.columns if cases else principal,
+        )
+        form = QFormLayout()
+        form.addRow("Cases", self.codes[0])
+        form.addRow("", row(self.children_too, STRETCH, button("Load a list…", self._load, "open")))
+        form.addRow("Compared with", self.codes[1])
+        form.addRow("In any of", self.columns)
+        return holder(stack(form, STRETCH), 8)
+
+    def _change_column(self) -> None:
+        for ticks in self.values:
+            ticks.ticked.clear()
+            ticks.clear()
+        self.search.clear()
+        self._list_values()
+
+    def _list_values(self) -> None:
+        def show(counts: dict[str, int]) -> None:
+            for ticks in self.values:
+                ticks.offer({v: f"{v[:40] or 'Blank'}  ({n:,})" for v, n in counts.items()})
+
+        if name := self.column.currentData():
+            column, wanted = self._found.frame[name].column, self.search.text().strip()
+            self._jobs.start_short(
+                self, Job(lambda _: common_values(column, _MOST_VALUES, wanted), show)
+            )
+
+    def _load(self) -> None:
+        def show(codes: tuple[str, ...]) -> None:
+            self.children_too.setChecked(False)  # a published list names each of its codes
+            self.codes[0].setPlainText("\n".join(codes))
+
+        if path := ask_for_file(self, "Load a code list"):
+            self._jobs.start_short(
+                self, Job(partial(read_code_list, path), show, self.banner.problem)
+            )

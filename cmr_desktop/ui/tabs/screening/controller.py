@@ -1,0 +1,166 @@
+"""The tab's settings and jobs."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.project.project import Change
+from cmr_desktop.records.choices import Choices
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.screening.run import Cutoff, Performance, ScreenRun
+from cmr_desktop.screening.settings import Score, ScreenSettings
+from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.workspace import Workspace
+from cmr_desktop.workflows import screening
+from cmr_desktop.workflows.screening_new_file import keeping_scores, open_like, score_extract
+from cmr_desktop.workflows.screening_preview import Preview, preview_screen
+
+
+class ScreenController(QObject):
+    changed = Signal()  # the settings, their preview, or whether a job is running
+    run_changed = Signal()  # the result, or which of its scores is on show
+    scored_file = Signal()
+    progressed = Signal(float, str)
+    failed = Signal(str)
+
+    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+        super().__init__(parent)
+        self.workspace = workspace
+        self.settings = ScreenSettings()
+        self.preview: Preview | None = None
+        self.run: ScreenRun | None = None
+        self.score = Score.COMBINED
+        self.job: Job | None = None
+        self._extract: Extract | None = None
+        self._adopted: Performance | None = None
+        self._is_watched = self._is_previewed = False
+        workspace.changed.connect(self._follow_project)
+
+    @property
+    def is_stale(self) -> bool:
+        extract = self.workspace.project.extract
+        return bool(
+            self.run and not (extract and extract.dataset.fingerprint == self.run.fingerprint)
+        )
+
+    @property
+    def obstacle(self) -> str:
+        """Why the screen cannot be run now, if it cannot."""
+        if self.workspace.project.extract is None:
+            return "Open an extract on the Data tab first."
+        if self.job:
+            return "The screen is busy."
+        if self.settings.cases is None or self.preview is None:
+            return self.preview.sentence if self.preview else "The columns are being checked."
+        return "" if self.preview.is_ready or not self._is_previewed else self.preview.sentence
+
+    def watch(self, is_watched: bool) -> None:
+        """Previews wait until the tab is in view, since a large extract's takes seconds."""
+        self._is_watched = is_watched
+        if is_watched and not self._is_previewed:
+            self._preview()
+
+    def use(self, settings: ScreenSettings) -> None:
+        self.settings, self._is_previewed = settings, False
+        self._preview()
+        self.changed.emit()
+
+    def start(self) -> None:
+        if (extract := self._extract) and not self.obstacle:
+            settings, lookups = self.settings, self.run.lookups if self.run else ()
+            self._start(
+                lambda p: screening.keeping(screening.run_screen(extract, settings, p, lookups))
+            )
+
+    def cancel(self) -> None:
+        if self.job:
+            self.job.cancel()
+            self.workspace.announced.emit("Cancelled. Nothing has changed.")
+
+    def show_score(self, score: Score) -> None:
+        self.score = score
+        self.run_changed.emit()
+
+    def set_cutoff(self, score: Score, cutoff: Cutoff) -> None:
+        if self.run and self.run.cutoffs[score] != cutoff:
+            cutoffs = self.run.cutoffs | {score: cutoff}
+            self.workspace.apply(screening.revising(self.run, "Move the cut-off", cutoffs=cutoffs))
+
+    def load_titles(self, path: Path, of_procedures: bool) -> None:
+        if self.run:
+            self._start(partial(screening.load_titles, self.run, path, of_procedures))
+
+    def score_files(self, paths: Sequence[Path]) -> None:
+        """With no paths, the open records are scored."""
+        if (run := self.run) is None:
+            return
+        extract, is_stale = self._extract, self.is_stale
+
+        def work(progress: Progress) -> Change:
+            choices = extract.choices if extract and not is_stale else Choices()
+            new = open_like(paths, choices, progress.part(0, 0.6)) if paths else extract
+            assert new is not None
+            return keeping_scores(run, score_extract(run, new, progress.part(0.6, 1)))
+
+        self._start(work, self.scored_file.emit)
+
+    def _start(self, work: Callable[[Progress], Change], then: Callable[[], object] = bool) -> None:
+        def keep(change: Change) -> None:
+            self.workspace.apply(change)
+            then()
+
+        def end() -> None:
+            self.job = None
+            self.changed.emit()
+
+        if not self.job:
+            job = Job(work, keep, self.failed.emit, self.progressed.emit, on_end=end)
+            self.job = self.workspace.jobs.start_long(job)
+            self.changed.emit()
+
+    def _preview(self) -> None:
+        def show(preview: Preview) -> None:
+            self.preview, self.settings, self._is_previewed = preview, preview.settings, True
+            self.changed.emit()
+
+        self.workspace.jobs.cancel_short(self)
+        if self._extract and self._is_watched:
+            work = partial(preview_screen, self._extract, self.settings)
+            self.workspace.jobs.start_short(self, Job(work, show, self.failed.emit))
+
+    def _follow_project(self) -> None:
+        project, settings = self.workspace.project, self.settings
+        before, self._extract = self._extract, project.extract
+        is_new_data = before is not project.extract
+        if is_new_data:
+            self.preview = None
+            if _names(before) != _names(project.extract):
+                settings = _for_columns(settings, _names(project.extract), _names(before))
+        is_new_run, self.run = self.run is not project.screening, project.screening
+        if self.run and self.run.performance is not self._adopted and not self.is_stale:
+            settings, self._adopted = self.run.settings, self.run.performance
+        if is_new_data or settings != self.settings:
+            self.use(settings)
+        if is_new_run:
+            self.run_changed.emit()
+        self.changed.emit()
+
+
+def _names(extract: Extract | None) -> set[str]:
+    return set(extract.dataset.names) if extract else set()
+
+
+def _for_columns(settings: ScreenSettings, names: set[str], before: set[str]) -> ScreenSettings:
+    """Choices outlast a column added on the Data tab, but not a different kind of file."""
+    if before and before <= names:
+        return settings
+    return (
+        ScreenSettings(
+            cases=settings.cases, controls=settings.controls, condition=settings.condition
+        )
+        if names
+        else ScreenSettings()
+    )

@@ -1,0 +1,189 @@
+"""The pages of results that only show: patterns, scores, subgroups, the cohort and the fit."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+
+from cmr_desktop.core.tables import Figure, Table
+from cmr_desktop.screening import findings, tables
+from cmr_desktop.screening.run import ScreenRun
+from cmr_desktop.screening.settings import Score
+from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.tabs.data.fields import ask_for_file
+from cmr_desktop.ui.tabs.data.panels import Rows
+from cmr_desktop.ui.tabs.screening.controller import ScreenController
+from cmr_desktop.ui.theme import CATEGORIES, NEUTRAL
+from cmr_desktop.ui.widgets.charts import Chart
+from cmr_desktop.ui.widgets.parts import (
+    GAP,
+    STRETCH,
+    add_action,
+    holder,
+    label,
+    row,
+    scrolled,
+    stack,
+)
+from cmr_desktop.ui.widgets.table_view import TableView
+
+
+class Page(QWidget):
+    """Its tables are made in a worker, and only once it is in view."""
+
+    def __init__(self, controller: ScreenController) -> None:
+        super().__init__()
+        self.controller = controller
+        self.setContentsMargins(0, GAP, 0, 0)
+        controller.run_changed.connect(self.refresh)
+
+    def prepare(self, run: ScreenRun, score: Score) -> Callable[[], Any]:
+        """The work to do. It runs in a worker, so it reads no widget."""
+        raise NotImplementedError
+
+    def present(self, run: ScreenRun, prepared: Any) -> None:
+        raise NotImplementedError
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():
+            self.refresh()
+
+    def refresh(self) -> None:
+        jobs = self.controller.workspace.jobs
+        jobs.cancel_short(self)
+        if (run := self.controller.run) and self.isVisible():
+            work = self.prepare(run, self.controller.score)
+            jobs.start_short(self, Job(lambda _: work(), partial(self.present, run)))
+
+
+class TablePage(Page):
+    def __init__(
+        self,
+        controller: ScreenController,
+        name: str,
+        make: Callable[[ScreenRun, Score], tuple[str, Table]],
+    ) -> None:
+        super().__init__(controller)
+        self._make, self.table = make, TableView(controller.workspace, name)
+        self.setLayout(stack(self.table))
+
+    def prepare(self, run: ScreenRun, score: Score) -> Callable[[], tuple[str, Table]]:
+        return partial(self._make, run, score)
+
+    def present(self, run: ScreenRun, prepared: tuple[str, Table]) -> None:
+        self.table.caption.setText(prepared[0])
+        self.table.show_table(prepared[1])
+
+
+def scores_page(controller: ScreenController) -> TablePage:
+    page = TablePage(
+        controller,
+        "Scores side by side",
+        lambda run, _: (findings.folds_sentence(run), tables.scores_table(run)),
+    )
+    page.table.grid.horizontalHeader().setStretchLastSection(True)
+    return page
+
+
+def subgroups_page(controller: ScreenController) -> TablePage:
+    def make(run: ScreenRun, score: Score) -> tuple[str, Table]:
+        return findings.subgroups_sentence(run, score), tables.subgroups_table(run, score)
+
+    return TablePage(controller, "Results by age, sex and ethnicity", make)
+
+
+def cohort_page(controller: ScreenController) -> TablePage:
+    def make(run: ScreenRun, _: Score) -> tuple[str, Table]:
+        said = (
+            findings.cohort_sentence(run.cohort, run.settings),
+            findings.flow_sentence(run.cohort),
+        )
+        return " ".join(said), tables.cohort_table(run.cohort)
+
+    return TablePage(controller, "The cohort", make)
+
+
+def fields_page(controller: ScreenController) -> TablePage:
+    page = TablePage(
+        controller,
+        "Fields used and left out",
+        lambda run, _: (findings.terms_sentence(run), tables.inputs_table(run)),
+    )
+    page.table.grid.horizontalHeader().setStretchLastSection(True)
+    return page
+
+
+class PatternsPage(Page):
+    def __init__(self, controller: ScreenController) -> None:
+        super().__init__(controller)
+        self.words, self.table = Rows(gap=6), TableView(controller.workspace, "Dominant patterns")
+        self.table.caption.setText("Each pattern’s dominant terms (the paper’s Table 1).")
+        self.titles_button = QPushButton("Load code titles")
+        menu = QMenu(self.titles_button)
+        add_action(menu, "For diagnoses…", partial(self._load_titles, False))
+        add_action(menu, "For procedures…", partial(self._load_titles, True))
+        self.titles_button.setMenu(menu)
+        self.table.bar.insertWidget(1, self.titles_button)
+        layout = stack(scrolled(holder(stack(self.words, STRETCH))), self.table)
+        layout.setStretch(0, 5)
+        layout.setStretch(1, 6)
+        self.setLayout(layout)
+
+    def prepare(self, run: ScreenRun, score: Score) -> Callable[[], tuple[list[str], Table]]:
+        return lambda: (findings.pattern_sentences(run), tables.patterns_table(run))
+
+    def present(self, run: ScreenRun, prepared: tuple[list[str], Table]) -> None:
+        self.words.show_rows([self._row(sentence) for sentence in prepared[0]])
+        self.table.show_table(prepared[1])
+
+    def _row(self, sentence: str) -> QWidget:
+        name, _, terms = sentence.partition(": ")
+        heading, body = label(name.replace(", ", "\n", 1), "strong", wrap=False), label(terms)
+        heading.setMinimumWidth(13 * self.fontMetrics().horizontalAdvance("0"))
+        for text in (heading, body):
+            text.setAlignment(Qt.AlignmentFlag.AlignTop)
+        line = row(heading, body)
+        line.setStretch(1, 1)
+        return holder(line)
+
+    def _load_titles(self, of_procedures: bool) -> None:
+        if path := ask_for_file(self, "Load code titles"):
+            self.controller.load_titles(path, of_procedures)
+
+
+class ConvergencePage(Page):
+    def __init__(self, controller: ScreenController) -> None:
+        super().__init__(controller)
+        self.sentence, self.chart = label(), Chart("The decomposition’s error after each sweep")
+        self.chart.setLabels(bottom="Sweep", left="Error")
+        self.chart.addLegend(offset=(-4, 4), labelTextColor=NEUTRAL)
+        self.table = TableView(controller.workspace, "Convergence")
+        halves = row(self.chart, self.table)
+        halves.setStretch(0, 1)
+        halves.setStretch(1, 1)
+        self.setLayout(stack(self.sentence, halves))
+
+    def prepare(self, run: ScreenRun, score: Score) -> Callable[[], Figure]:
+        return partial(tables.convergence_figure, run)
+
+    def present(self, run: ScreenRun, prepared: Figure) -> None:
+        self.sentence.setText(findings.convergence_sentence(run))
+        self.table.show_table(prepared.table)
+        self.chart.clear()
+        self.chart.setAccessibleDescription(prepared.description)
+        sweeps = prepared.table[prepared.x].values
+        self.chart.getAxis("bottom").setTicks(
+            [[(at, str(at)) for at in sweeps[:: len(sweeps) // 12 + 1].tolist()]]
+        )
+        for heading, colour, symbol in zip(prepared.y, CATEGORIES, "os", strict=False):
+            errors = prepared.table[heading].values
+            known = ~np.isnan(errors)
+            self.chart.plot(
+                sweeps[known], errors[known], name=heading, pen=pg.mkPen(colour, width=2),
+                symbol=symbol, symbolSize=7, symbolBrush=colour, symbolPen=None, antialias=True,
+            )  # fmt: skip

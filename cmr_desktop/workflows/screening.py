@@ -1,0 +1,231 @@
+"""Choosing a cohort, and fitting and cross-validating a screen for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cmr_desktop import __version__
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.learning.metrics import auc_difference, auc_estimate
+from cmr_desktop.learning.splits import stratified_folds
+from cmr_desktop.project.project import Change, Project
+from cmr_desktop.records.demo_encounters import synthetic_encounters
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.lookups import read_titles
+from cmr_desktop.records.shaping.frame import Frame
+from cmr_desktop.records.wording import quoted
+from cmr_desktop.screening.cohort import (
+    Cohort,
+    choose_cohort,
+    require_both_classes,
+    unmatched_values,
+)
+from cmr_desktop.screening.encounters import encounter_key, encounters_of
+from cmr_desktop.screening.fitting import FEWEST_USES
+from cmr_desktop.screening.guard import Guarded, OwnCodes, guard
+from cmr_desktop.screening.patterns import describe_patterns
+from cmr_desktop.screening.run import (
+    DEFAULT_SENSITIVITY,
+    Cutoff,
+    Performance,
+    Scored,
+    Screen,
+    ScreenRun,
+)
+from cmr_desktop.screening.settings import CODED, Part, Rule, Score, ScreenSettings
+from cmr_desktop.screening.sources import Source, sources_of
+from cmr_desktop.screening.terms import term_matrix
+from cmr_desktop.screening.titles import Lookup, look_up, lookups_in, with_titles
+from cmr_desktop.screening.validation import cross_validate
+from cmr_desktop.workflows.opening import open_synthetic
+
+
+@dataclass(frozen=True, eq=False)
+class Encounters:
+    """An extract with one encounter to a row, and what each of its columns holds."""
+
+    extract: Extract
+    key: str
+    frame: Frame
+    sources: list[Source]
+
+    def scored(
+        self,
+        cohort: Cohort,
+        own: OwnCodes,
+        record_key: str | None,
+        scores: np.ndarray,
+        reasons: np.ndarray,
+        known_terms: np.ndarray,
+    ) -> Scored:
+        frame, rows, has_code = self.frame, cohort.rows, np.zeros(len(self.frame), bool)
+        for source in self.sources:
+            if source.part in CODED:
+                has_code |= source.rows_with(own.naming(source))
+        return Scored(
+            source=self.extract.name,
+            files=tuple(upload.name for upload in self.extract.uploads),
+            uploads=frame.uploads[rows],
+            source_rows=frame.source_rows[rows],
+            record_keys=frame[record_key].column.take(rows) if record_key in frame.names else None,
+            is_case=cohort.labels,
+            has_code=has_code[rows],
+            scores=scores,
+            reasons=reasons,
+            known_terms=known_terms,
+        )
+
+
+def open_encounters_demo(progress: Progress) -> Extract:
+    name = "Synthetic encounters"
+    return open_synthetic(lambda: synthetic_encounters()[0], name, name, progress)
+
+
+def find_encounters(extract: Extract, settings: ScreenSettings, progress: Progress) -> Encounters:
+    key = encounter_key(extract, settings)
+    frame = encounters_of(extract, key, progress)
+    return Encounters(extract, key, frame, sources_of(frame, settings.parts, progress))
+
+
+def rule_for(
+    extract: Extract, settings: ScreenSettings, name: str, values: Sequence[str], progress: Progress
+) -> Rule:
+    """What these values of a column mean: clinical codes take in the codes beneath them."""
+    sources = find_encounters(extract, settings, progress).sources
+    parts = {source.part for source in sources if source.is_among([name])}
+    match = "codes and children" if parts & set(CODED) else "values"
+    if Part.GROUPER in parts and any(value.endswith(("*", "%")) for value in values):
+        match = "codes"
+    return Rule.model_validate({"columns": (name,), "values": values, "match": match})
+
+
+def plan_screen(
+    found: Encounters, settings: ScreenSettings, progress: Progress
+) -> tuple[Cohort, Guarded]:
+    """Who would be compared, and on which fields. It takes little of the time of a run."""
+    cohort = choose_cohort(found.frame, found.sources, settings)
+    require_both_classes(cohort, settings)
+    sources = found.sources
+    if len(cohort) < len(found.frame):
+        sources = [source.take(cohort.rows) for source in sources]
+    return cohort, guard(sources, cohort.labels, settings, progress)
+
+
+def run_screen(
+    extract: Extract, settings: ScreenSettings, progress: Progress, lookups: Sequence[Lookup] = ()
+) -> ScreenRun:
+    watch = Stopwatch()
+    with watch.stage("cohort"):
+        progress.report(0, "Choosing the cohort, and checking for leaks")
+        found = find_encounters(extract, settings, progress.part(0, 0.04))
+        cohort, guarded = plan_screen(found, settings, progress)
+        _require_inputs(guarded)
+    with watch.stage("terms"):
+        progress.report(0.08, "Counting terms")
+        matrix, terms = term_matrix(guarded.inputs, progress)
+        # No fold's vocabulary could take a rarer term, so dropping those changes nothing.
+        common = np.flatnonzero(matrix.sum(axis=0) >= FEWEST_USES)
+        matrix, terms = matrix[:, common], terms.take(common)
+        parents = terms.parents()
+    labels, patients = cohort.labels, cohort.patients
+    folds = stratified_folds(labels, patients, settings.folds, np.random.default_rng(settings.seed))
+    fit = cross_validate(
+        matrix, parents, labels, patients, folds, settings, watch, progress.part(0.12, 0.95)
+    )
+    with watch.stage("tables"):
+        progress.report(0.95, "Making the tables")
+        assert settings.cases is not None
+        inputs = {source.name: source.part for source in guarded.inputs}
+        performance = _measure(cohort, fit.scores)
+        cases, others = (
+            describe_patterns(each, matrix, fit.model.spaces.weights, parents, cohort, side)
+            for each, side in ((fit.case_patterns, labels), (fit.other_patterns, ~labels))
+        )
+        titled = with_titles(terms, [*lookups, *lookups_in(extract, found.frame, found.sources)])
+        unused = tuple(source.name for source in found.sources if source.name not in inputs)
+        results = fit.scores[Score.COMBINED], fit.reasons, fit.known_terms
+        return ScreenRun(
+            fingerprint=extract.dataset.fingerprint,
+            version=__version__,
+            settings=settings,
+            cohort=cohort,
+            left_out=guarded.left_out,
+            unmatched=unmatched_values(settings.cases, found.frame, found.sources),
+            screen=Screen(inputs, unused, found.key, guarded.own, titled, fit.model),
+            scored=found.scored(cohort, guarded.own, settings.record_key or found.key, *results),
+            performance=performance,
+            case_patterns=cases,
+            other_patterns=others,
+            cutoffs={s: cutoff_for(performance, s, DEFAULT_SENSITIVITY) for s in Score},
+            seconds=watch.seconds,
+            lookups=tuple(lookups),
+        )
+
+
+def keeping(run: ScreenRun) -> Change:
+    settings = run.settings
+    kind = "the paper’s inflated set-up" if settings.inflated else settings.method
+    return Change(
+        f"Run the screen ({kind}, rank {settings.rank}, seed {settings.seed})",
+        lambda project: replace(project, screening=run),
+        details=settings.model_dump_json(),
+    )
+
+
+def revising(run: ScreenRun, description: str, **changes: Any) -> Change:
+    """Change a run as it then stands, and only if it is still the project's."""
+
+    def apply(project: Project) -> Project:
+        current = project.screening
+        if current is None or current.performance is not run.performance:
+            return project
+        return replace(project, screening=replace(current, **changes))
+
+    return Change(description, apply)
+
+
+def cutoff_for(performance: Performance, score: Score, sensitivity: float) -> Cutoff:
+    return Cutoff(performance.curves[score].cutoff_for_sensitivity(sensitivity), sensitivity)
+
+
+def read_lookup(path: Path, of_procedures: bool, progress: Progress) -> Lookup:
+    return Lookup.of(read_titles(path, progress), of_procedures)
+
+
+def load_titles(run: ScreenRun, path: Path, of_procedures: bool, progress: Progress) -> Change:
+    """Titles change no score, so nothing is fitted again."""
+    lookup, terms = read_lookup(path, of_procedures, progress), run.screen.terms
+    if look_up(terms, lookup).null_count == len(terms):
+        kind = "procedure" if of_procedures else "diagnosis"
+        raise InputError(f"{path.name} has a title for none of this screen’s {kind} codes.")
+    screen = replace(run.screen, terms=with_titles(terms, [lookup]))
+    kept = (other for other in run.lookups if other.of_procedures != of_procedures)
+    description = f"Load code titles from {path.name}"
+    return revising(run, description, screen=screen, lookups=(lookup, *kept))
+
+
+def _require_inputs(guarded: Guarded) -> None:
+    if not guarded.inputs:
+        leaks = f" Left out as giving the answer away: {quoted(guarded.left_out)}."
+        raise InputError(
+            "No field is left to learn from. Choose fields such as age, secondary diagnoses or "
+            f"notes.{leaks if guarded.left_out else ''}"
+        )
+
+
+def _measure(cohort: Cohort, scores: dict[Score, np.ndarray]) -> Performance:
+    labels, patients, yardstick = cohort.labels, cohort.patients, scores[Score.LOGISTIC]
+    return Performance(
+        labels,
+        scores,
+        areas={score: auc_estimate(labels, scores[score], patients) for score in Score},
+        gains={
+            score: auc_difference(labels, scores[score], yardstick, patients)
+            for score in Score
+            if score is not Score.LOGISTIC
+        },
+    )

@@ -1,0 +1,126 @@
+"""Scoring another file with a saved screen."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.learning.blocks import Matrix
+from cmr_desktop.learning.metrics import auc_estimate
+from cmr_desktop.project.project import Change
+from cmr_desktop.records.choices import Choices
+from cmr_desktop.records.coding import among
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.shaping.frame import UnknownColumn
+from cmr_desktop.records.wording import quoted
+from cmr_desktop.screening.cohort import Cohort, choose_cohort, of_age
+from cmr_desktop.screening.run import Applied, Screen, ScreenRun
+from cmr_desktop.screening.settings import Part, Score, ScreenSettings
+from cmr_desktop.screening.sources import Source
+from cmr_desktop.screening.terms import NO_TERM, Terms, field_names, term_matrix
+from cmr_desktop.workflows.opening import open_files, revise
+from cmr_desktop.workflows.screening import Encounters, find_encounters, revising
+
+_FAMILIAR_SHARE = 0.3  # of a field's uses; with less, it is probably coded in another way
+
+
+def open_like(paths: Sequence[Path], choices: Choices, progress: Progress) -> Extract:
+    """With the same corrections and, where the file allows, derived columns. Filters are not."""
+    read = Choices(dates=choices.dates, decimal=choices.decimal, columns=choices.columns)
+    extract = open_files(paths, read, progress.part(0, 0.8))
+    if choices.group_by or choices.derived:
+        with suppress(UnknownColumn):
+            shaped = read.but(group_by=choices.group_by, derived=choices.derived)
+            return revise(extract, shaped, progress.part(0.8, 1))
+    return extract
+
+
+def score_extract(run: ScreenRun, extract: Extract, progress: Progress) -> Applied:
+    from scipy import sparse
+
+    progress.report(0, "Scoring")
+    screen, settings = run.screen, run.settings
+    key = screen.encounter_key if screen.encounter_key in extract.dataset.names else None
+    settings = settings.but(parts=settings.parts | screen.inputs, encounter=key)
+    found = find_encounters(extract, settings, progress)
+    cohort, is_labelled = _cohort(found, settings)
+    inputs = [source.take(cohort.rows) for source in _inputs(found, screen)]
+    if not settings.inflated:
+        inputs = [screen.own.withhold(source) for source in inputs]
+
+    theirs, terms = term_matrix(inputs, progress)
+    places = terms.places_in(screen.terms)
+    known = np.flatnonzero(places != NO_TERM)
+    matrix = theirs @ sparse.csr_array(
+        (np.ones(len(known), np.float32), (known, places[known])), (len(terms), len(screen.terms))
+    )
+    matrix.sort_indices()
+    progress.report(0.7, "Scoring")
+    model = screen.model
+    scores = model.scores(matrix)[Score.COMBINED]
+    results = (
+        scores,
+        model.reasons(matrix, screen.terms.parents()),
+        model.spaces.known_terms(matrix),
+    )
+    has_both = is_labelled and 0 < cohort.labels.sum() < len(cohort)
+    return Applied(
+        scored=found.scored(cohort, screen.own, settings.record_key or found.key, *results),
+        fingerprint=extract.dataset.fingerprint,
+        encounters_read=len(found.frame),
+        is_labelled=is_labelled,
+        area=auc_estimate(cohort.labels, scores, cohort.patients) if has_both else None,
+        unfamiliar=_unfamiliar(theirs, terms, places != NO_TERM),
+    )
+
+
+def keeping_scores(run: ScreenRun, applied: Applied) -> Change:
+    return revising(run, f"Score {applied.scored.source} with the saved screen", applied=applied)
+
+
+def _cohort(found: Encounters, settings: ScreenSettings) -> tuple[Cohort, bool]:
+    """The same sort of encounters where the file has the label, and otherwise all of that age."""
+    try:
+        cohort, is_labelled = choose_cohort(found.frame, found.sources, settings), True
+    except UnknownColumn:
+        cohort, is_labelled = None, False
+    if not cohort:
+        rows = np.flatnonzero(of_age(found.frame, settings.under_age))
+        cohort, is_labelled = Cohort(rows, np.zeros(len(rows), bool), None, (), ()), False
+    if not cohort:
+        raise InputError(
+            f"{found.extract.name} has nobody aged under {settings.under_age}, for whom this "
+            "screen was made."
+        )
+    return cohort, is_labelled
+
+
+def _inputs(found: Encounters, screen: Screen) -> list[Source]:
+    """Columns of the same names, and any new ones that hold the same kind of thing."""
+    parts = set(screen.inputs.values()) - {Part.OTHER}
+    inputs = [
+        source
+        for source in found.sources
+        if source.name in screen.inputs
+        or (source.part in parts and source.name not in screen.unused)
+    ]
+    if absent := set(screen.terms.fields.unique().to_pylist()) - set(field_names(inputs)):
+        names = [name for name, part in screen.inputs.items() if {name, part} & absent]
+        raise InputError(
+            f"{found.extract.name} lacks fields that this screen uses, such as "
+            f"{quoted(names or sorted(absent), 3)}. Give its columns the same headings."
+        )
+    return inputs
+
+
+def _unfamiliar(matrix: Matrix, terms: Terms, is_known: np.ndarray) -> tuple[str, ...]:
+    uses = matrix.sum(axis=0)
+    fields = {name: among(terms.fields, [name]) for name in terms.fields.unique().to_pylist()}
+    return tuple(
+        name
+        for name, within in fields.items()
+        if uses[within & is_known].sum() < _FAMILIAR_SHARE * uses[within].sum()
+    )

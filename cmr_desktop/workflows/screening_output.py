@@ -1,0 +1,108 @@
+"""A screen's records and summary, as the command line writes them."""
+
+import math
+
+import numpy as np
+import pyarrow as pa
+
+from cmr_desktop.learning.metrics import Estimate
+from cmr_desktop.reports.run_folder import as_columns
+from cmr_desktop.screening import findings, tables
+from cmr_desktop.screening.review import Listing, listed_rows, review_table
+from cmr_desktop.screening.run import Applied, Scored, ScreenRun
+from cmr_desktop.screening.settings import Score
+
+MOST_LISTED = 500
+
+
+def scored_records(scored: Scored, with_label: bool = True) -> pa.Table:
+    records = {"row": scored.source_rows, "label": scored.is_case.astype(np.uint8)}
+    records = {**(records if with_label else {"row": scored.source_rows}), "score": scored.scores}
+    if scored.uploads.any():
+        records["file"] = scored.uploads + np.uint16(1)
+    return pa.table(records)
+
+
+def screen_sentences(run: ScreenRun) -> list[str]:
+    cutoff, performance = run.cutoffs[Score.COMBINED], run.performance
+    sentences = (
+        findings.cohort_sentence(run.cohort, run.settings),
+        findings.withheld_sentence(run),
+        findings.folds_sentence(run),
+        findings.headline(run),
+        findings.gain_sentence(run),
+        *findings.pattern_sentences(run),
+        findings.cutoff_sentence(cutoff, performance.curves[Score.COMBINED].at(cutoff.value)),
+        *findings.cautions(run),
+        findings.PURPOSE,
+    )
+    return list(dict.fromkeys(filter(None, sentences)))
+
+
+def screen_summary(run: ScreenRun, read_seconds: float) -> dict[str, object]:
+    performance, score = run.performance, Score.COMBINED
+    shown = (
+        tables.flow_table(run.cohort),
+        tables.cohort_table(run.cohort),
+        tables.scores_table(run),
+        tables.patterns_table(run),
+        tables.cutoffs_table(run, score),
+        tables.subgroups_table(run, score),
+        tables.roc_figure(run, score).table,
+        tables.convergence_figure(run).table,
+    )
+    return {
+        "findings": screen_sentences(run),
+        "rows": len(run.cohort),
+        "cases": int(run.cohort.labels.sum()),
+        **_estimate("auc", performance.areas[score]),
+        "scores": {each.name.lower(): _estimate("auc", performance.areas[each]) for each in Score},
+        **_estimate("gain_over_terms", performance.gains[score]),
+        "inflated": run.settings.inflated,
+        "left_out": list(run.left_out),
+        "left_out_because": run.left_out,
+        "label_codes": run.screen.own.codes,
+        "inputs": run.screen.inputs,
+        "terms": len(run.screen.terms),
+        "seconds": {"read": read_seconds, **run.seconds},
+        "version": run.version,
+        "settings": run.settings.model_dump(mode="json"),
+        "tables": {table.title: as_columns(table) for table in shown},
+        **_review(run, run.scored),
+    }
+
+
+def applied_summary(
+    run: ScreenRun, applied: Applied, seconds: dict[str, float]
+) -> dict[str, object]:
+    return {
+        "findings": [findings.applied_sentence(applied), findings.PURPOSE],
+        "rows": len(applied.scored.scores),
+        **(_estimate("auc", applied.area) if applied.area else {}),
+        "inflated": run.settings.inflated,
+        "seconds": seconds,
+        **_review(run, applied.scored),
+    }
+
+
+def _review(run: ScreenRun, scored: Scored) -> dict[str, object]:
+    cutoff = run.cutoffs[Score.COMBINED].value
+    lists = {each: listed_rows(scored, each, cutoff) for each in Listing}
+    return {
+        "cutoff": cutoff,
+        "rows_with_no_known_term": np.sort(scored.source_rows[lists[Listing.UNKNOWN]]).tolist(),
+        "for_review": {
+            each.name.lower(): {
+                "encounters": len(lists[each]),
+                "highest": as_columns(
+                    review_table(scored, run.screen.terms, lists[each][:MOST_LISTED])
+                ),
+            }
+            for each in (Listing.UNCODED, Listing.CODED)
+        },
+    }
+
+
+def _estimate(name: str, estimate: Estimate) -> dict[str, float | None]:
+    figures = {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    return {key: None if math.isnan(value) else value for key, value in figures.items()}
