@@ -19,6 +19,7 @@ from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.columns import comparable, spelling_key
 from cmr_desktop.records.meaning.dates import ORDER_WORDS
 from cmr_desktop.records.meaning.findings import Level
+from cmr_desktop.records.meaning.identifiers import REMOVED
 from cmr_desktop.records.reading.files import Source
 from cmr_desktop.records.wording import counted, quoted
 
@@ -148,7 +149,11 @@ def conform(
     if not len(extract.dataset):
         raise InputError(f"The saved filters leave none of the records in {extract.name}.")
     dataset, columns = stored_records(extract, recipe, patient_key), []
-    notes = [finding.sentence for finding in extract.findings if finding.level is Level.WARNING]
+    notes = [
+        finding.sentence
+        for finding in extract.findings
+        if finding.level is Level.WARNING or REMOVED in finding.sentence
+    ]
     if left_out := len(extract.frame) - len(dataset):
         notes.append(f"The saved filters leave out {counted(left_out, 'record')}.")
     for old in known.columns:

@@ -142,3 +142,12 @@ def test_typing_replaces_a_clusters_name(window, settle, path, qtbot):
     press(window, "OK")
     settle()
     assert window.workspace.project.map.clusters.names[1] == "Mine"
+
+
+def test_work_that_arrives_during_a_save_is_not_lost_on_closing(window, settle, path):
+    window.close()
+    press(window, "Save")
+    window.map_tab.controller.remove_run()
+    settle()
+    assert window.isVisible()
+    press(window, "Cancel")

@@ -226,9 +226,10 @@ def test_ids_that_lost_their_leading_zeros_do_not_count_twice(tmp_path, add):
     [
         (FRAME.head(1000), "fewer than were stored"),
         (FRAME.assign(**{"Practice ID": "P" + FRAME["Practice ID"]}), "now count twice"),
+        (FRAME.replace({"Episode": {"F": "1", "N": "2"}}), "not counted as incident"),
     ],
 )
-def test_records_lost_or_doubled_are_the_first_alert(project, add, later, alert):
+def test_records_lost_doubled_or_recoded_are_the_first_alert(project, add, later, alert):
     first = findings(add(project, later))[0]
     assert (first.tone, alert in first.sentence) == ("Alert", True)
     assert alert not in said(add(project, FRAME))
@@ -258,3 +259,11 @@ def test_starting_again_after_retraining_keeps_the_saved_filters(tmp_path, add):
     project = project.with_extract(extract).with_map(map_of(extract))
     project = replace(project, weekly=weekly.follow_map(project, UNWATCHED))
     assert add(project, FRAME).records == FRAME.Age.astype(int).between(5, 15).sum()
+
+
+def test_an_identifier_that_strays_into_a_later_upload_is_removed_and_reported(project, add):
+    later = FRAME.copy()
+    later.loc[0, "Read Term"] = "Lives at LS1 4AP"
+    update = add(project, later)
+    assert "has an identifier in 1 row" in said(update)
+    assert "LS1" not in str(update.latest.dataset["Read Term"].labels.to_pylist())

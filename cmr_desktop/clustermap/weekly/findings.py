@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cmr_desktop.clustermap.episodes import TYPES, episode_column, types_of
 from cmr_desktop.clustermap.segmentation import UNCLUSTERED
+from cmr_desktop.clustermap.settings import EpisodeType
 from cmr_desktop.clustermap.weekly.aberration import FEWEST_WEEKS
 from cmr_desktop.clustermap.weekly.alerts import Rise, Silence, Worsening
 from cmr_desktop.clustermap.weekly.calendar import monday_of, week_name
@@ -26,6 +28,7 @@ from cmr_desktop.records.wording import counted, listed
 _MOST_NAMED = 6
 _RETRAIN_SHARE = 0.02
 _RETRAIN_RECORDS = 20
+_MANY_OTHERS = 0.25
 _ROUTINE_LOSS = 0.02  # practices do delete a few records
 
 
@@ -74,6 +77,7 @@ def retraining_advice(update: Update) -> str:
 def _about_uploads(update: Update) -> Iterator[Finding]:
     latest = update.latest
     yield from _about_overlap(update)
+    yield from _about_episode_values(update)
     if codes := update.new_codes:
         named = listed(
             (f"{code.title} in {counted(code.records, 'record')}" for code in codes), _MOST_NAMED
@@ -89,6 +93,22 @@ def _about_uploads(update: Update) -> Iterator[Finding]:
         practices = counted(update.absent_practices, "practice")
         yield Finding(
             Tone.NOTE, f"This upload has nothing from {practices}, whose history is kept."
+        )
+
+
+def _about_episode_values(update: Update) -> Iterator[Finding]:
+    """A change of coding would otherwise look like a fall in incidence."""
+    settings, records = update.monitor.run.episode_settings, update.latest.dataset
+    if not update.trends or not (column := episode_column(records, settings)):
+        return
+    is_other = types_of(column, settings) == TYPES.index(EpisodeType.OTHER)
+    if unread := int(column.counts[is_other].sum()):
+        is_many = unread > _MANY_OTHERS * len(records)
+        yield Finding(
+            Tone.ALERT if is_many else Tone.NOTE,
+            f"In {counted(unread, 'record')}, ‘{column.name}’ is not first, new, ongoing or "
+            "missing, and is not counted as incident. Say what it means under Episode type, "
+            "Values, in the Cluster map tab. Retrain first if the values are new.",
         )
 
 
@@ -204,5 +224,5 @@ def watch_sentence(trends: Trends) -> str:
     if watch.used_earlier_years:
         compared += ", including this season in earlier years."
     else:
-        compared += ". With no earlier year loaded, a seasonal rise can look unusual."
+        compared += ". Without this season in an earlier year, a seasonal rise can look unusual."
     return compared if watch.rises else f"Nothing has grown unusually. {compared}"

@@ -234,7 +234,8 @@ class ProjectFiles(QObject):
             self._preferences.remember(saved.path)
             self._workspace.announced.emit(f"Saved {saved.path.name}.")
             self._on_change()
-            then()
+            if then is not _nothing:
+                self.once_safe(then)  # a result may have arrived during the save
 
         self._run(work, done, saving=True)
 
