@@ -224,7 +224,7 @@ def test_ids_that_lost_their_leading_zeros_do_not_count_twice(tmp_path, add):
 @pytest.mark.parametrize(
     ("later", "alert"),
     [
-        (FRAME.head(1000), "fewer than were stored"),
+        (FRAME.head(1000), "fewer records than were stored"),
         (FRAME.assign(**{"Practice ID": "P" + FRAME["Practice ID"]}), "now count twice"),
         (FRAME.replace({"Episode": {"F": "1", "N": "2"}}), "not counted as incident"),
     ],

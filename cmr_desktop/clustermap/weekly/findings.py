@@ -118,8 +118,10 @@ def _about_overlap(update: Update) -> Iterator[Finding]:
         advice = " If it is cut short or holds only some codes, withdraw it to bring them back."
         yield Finding(
             Tone.CHANGE if is_routine else Tone.ALERT,
-            f"This upload has {counted(update.lost, 'record')} fewer than were stored for the same "
-            f"practices and dates, so the counts have fallen.{advice * (not is_routine)}",
+            "Where this upload has fewer records than were stored for the same practice and "
+            f"dates, it drops {counted(update.lost, 'record')} from the counts."
+            + advice
+            * (not is_routine),
         )
     if is_doubtful := 2 * update.strangers > len(update.positions):
         yield Finding(
