@@ -56,6 +56,7 @@ def fit_lasso(
     steps: int = 25,
     threads: int = THREADS,
     start: LassoFit | None = None,
+    tolerance: float = _AT_END,
 ) -> LassoFit:
     """Fit dense or scipy.sparse `inputs` to a 0 or 1 `outcome`.
 
@@ -107,7 +108,7 @@ def fit_lasso(
             chosen = int(np.argmin(deviances))
             best = solver.at if chosen == place else best
         solver.keep_whole_fit(best)
-        solver.solve(penalty_of(path[chosen]), _AT_END)
+        solver.solve(penalty_of(path[chosen]), tolerance)
     coefficients = solver.at.slopes[:, 0] / loss.divisor
     intercept = float(solver.at.intercepts[0] - coefficients @ loss.centre)
     coefficients = coefficients[np.argsort(loss.layout.order)]
