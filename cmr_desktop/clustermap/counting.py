@@ -9,10 +9,21 @@ import pyarrow as pa
 from cmr_desktop.records.coding import narrow, row_keys
 from cmr_desktop.records.dataset import Column
 
+_SAMPLE, _MOSTLY_DIFFERENT = 20_000, 0.9
+
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The different keys in rising order, and each key's place among them."""
-    coded = pa.array(keys).dictionary_encode()  # hashing is several times quicker than np.unique
+    """The different keys, none negative, in rising order; and each key's place among them."""
+    if len(keys) and keys.max() < len(keys):  # a table of them all is then quickest
+        is_found = np.zeros(int(keys.max()) + 1, bool)
+        is_found[keys] = True
+        found = np.flatnonzero(is_found).astype(keys.dtype)
+        return found, narrow(np.cumsum(is_found) - 1, len(found)).take(keys)
+    sample = np.sort(keys[:: len(keys) // _SAMPLE + 1])
+    if np.count_nonzero(np.diff(sample)) > _MOSTLY_DIFFERENT * len(sample):
+        found, places = np.unique(keys, return_inverse=True)
+        return found, narrow(places, len(found))
+    coded = pa.array(keys).dictionary_encode()  # where keys repeat, hashing beats sorting
     found = coded.dictionary.to_numpy()
     order = np.argsort(found)
     places = np.empty(len(found), np.int64)

@@ -8,6 +8,7 @@ from cmr_desktop.clustermap.clusters import Clusters
 from cmr_desktop.clustermap.counting import Crosstab, distinct
 from cmr_desktop.clustermap.mesh import box_keys
 from cmr_desktop.clustermap.segmentation import Segmentation
+from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Field, Figure, Kind, Table
 from cmr_desktop.records.coding import free_name
 from cmr_desktop.records.dataset import Dataset, Role
@@ -35,9 +36,13 @@ class Entropies:
     comparisons: dict[str, Comparison]
 
 
-def colour_codes(positions: np.ndarray) -> dict[str, np.ndarray]:
+def colour_codes(positions: np.ndarray, progress: Progress) -> dict[str, np.ndarray]:
     """A small number for each record's colour, under each binning."""
-    return {name: distinct(box_keys(positions, n))[1] for name, n in COLOUR_LEVELS.items()}
+    codes = {}
+    for name, levels in COLOUR_LEVELS.items():
+        progress.check()
+        codes[name] = distinct(box_keys(positions, levels))[1]
+    return codes
 
 
 def entropies(

@@ -30,7 +30,9 @@ class Cube:
         return cls((low + high - span) / 2, span)
 
     def positions(self, codes: np.ndarray) -> np.ndarray:
-        return np.clip((codes - self.corner) / self.span, 0, 1)
+        positions = codes - self.corner
+        positions /= self.span
+        return positions.clip(0, 1, out=positions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +41,10 @@ class MapModel:
     autoencoder: Autoencoder
     cube: Cube
 
-    def place(self, dataset: Dataset, progress: Progress) -> np.ndarray:
+    def place(self, dataset: Dataset, progress: Progress, threads: int = THREADS) -> np.ndarray:
         """Each record's x, y and z."""
-        return self.cube.positions(encode_all(self.encoder, self.autoencoder, dataset, progress))
+        codes = encode_all(self.encoder, self.autoencoder, dataset, progress, threads)
+        return self.cube.positions(codes)
 
     def decode(self, positions: np.ndarray) -> np.ndarray:
         """The encoded inputs that these positions stand for."""
@@ -49,7 +52,11 @@ class MapModel:
 
 
 def encode_all(
-    encoder: Encoder, autoencoder: Autoencoder, dataset: Dataset, progress: Progress
+    encoder: Encoder,
+    autoencoder: Autoencoder,
+    dataset: Dataset,
+    progress: Progress,
+    threads: int = THREADS,
 ) -> np.ndarray:
     """Each record's code, worked out a chunk at a time so that the inputs are never all held."""
     inputs_of: Callable[[slice], np.ndarray] = encoder.bind(dataset)
@@ -63,7 +70,7 @@ def encode_all(
         codes[rows] = autoencoder.encode(inputs_of(rows))
         return start
 
-    with thread_team(THREADS if len(dataset) > 10 * chunk else 1) as run_each:
+    with thread_team(threads if len(dataset) > 10 * chunk else 1) as run_each:
         for start in run_each(encode, range(0, len(dataset), chunk)):
             progress.report(start / len(dataset), "Placing the records")
     return codes

@@ -74,7 +74,9 @@ def segment(
         large = sizes[sizes > settings.more_than]
         ceiling = Quality(len(large), *[float(large.sum() / len(groups))] * 2)
         if settings.correct:
+            progress.check()
             labels = _numbered(_corrected(positions, boxes, pieces, groups), settings.more_than)
+            progress.check()
             after = Quality.of(labels, groups)
     fullest = np.argsort(-np.bincount(mesh.box_of), stable=True)[:MOST_DRAWN_BOXES]
     return Segmentation(

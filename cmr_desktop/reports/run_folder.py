@@ -14,8 +14,10 @@ from cmr_desktop.core.tables import Table
 from cmr_desktop.project import archive
 from cmr_desktop.project.archive import Contents
 from cmr_desktop.project.encryption import Key
+from cmr_desktop.records.workers import map_ahead
 
 NAMES = ("CONFIDENTIAL.txt", "records.csv", "summary.json", "project.cmrproj")
+_ROWS_AT_A_TIME = 50_000
 NOTICE = """CONFIDENTIAL
 
 The files in this folder describe single records and hold exact counts. No disclosure control has
@@ -46,10 +48,17 @@ def write_run_folder(
     with replacing(*(folder / name for name in names)) as (notice, table, digest, *project):
         notice.write_text(NOTICE, encoding="utf-8")
         with table.open("wb") as file:
-            csv.write_csv(records, file, csv.WriteOptions(quoting_header="none"))
+            file.write(f"{','.join(records.column_names)}\n".encode())
+            file.writelines(map_ahead(_as_lines, records.to_batches(_ROWS_AT_A_TIME)))
         digest.write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n", encoding="utf-8")
         if contents:
             archive.write(project[0], contents, key, Progress())
+
+
+def _as_lines(rows: pa.RecordBatch) -> pa.Buffer:
+    lines = pa.BufferOutputStream()
+    csv.write_csv(rows, lines, csv.WriteOptions(include_header=False))
+    return lines.getvalue()
 
 
 def as_columns(table: Table) -> dict[str, list[object]]:

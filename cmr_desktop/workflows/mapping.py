@@ -86,7 +86,7 @@ def make_map(
             model=model,
             fit=fit,
             positions=positions,
-            colours=colour_codes(positions),
+            colours=colour_codes(positions, progress),
             automatic_boxes=choose_boxes(dataset, positions, encoder.shares, progress),
             seconds=watch.seconds,
         )

@@ -1,5 +1,10 @@
 """From a map and its uploads to everything that the weekly update shows."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from operator import call
+
 import numpy as np
 
 from cmr_desktop.clustermap.episodes import episode_column
@@ -18,6 +23,7 @@ from cmr_desktop.clustermap.weekly.tally import (
 )
 from cmr_desktop.clustermap.weekly.uploads import combine, content_keys
 from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.core.threads import thread_team
 from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import Dataset, Role
 
@@ -25,6 +31,18 @@ from cmr_desktop.records.dataset import Dataset, Role
 def analyse(monitor: Monitor, progress: Progress, described: int | None = None) -> Update:
     """`described` is the upload to report on. Weekly counts and alerts always run to the newest."""
     described = len(monitor.uploads) - 1 if described is None else described
+    mapped = as_mapped(monitor.uploads[described].dataset, monitor.run, monitor.baseline)
+    # Nothing else needs the positions, and the rest keeps only one core busy.
+    with thread_team(2) as run_each:
+        tasks = (
+            partial(monitor.run.map.model.place, mapped, replace(progress, on_report=None), 1),
+            partial(_unplaced, monitor, described, progress),
+        )
+        positions, finish = run_each(call, tasks)
+    return finish(positions=positions)
+
+
+def _unplaced(monitor: Monitor, described: int, progress: Progress) -> Callable[..., Update]:
     watch, run, latest = Stopwatch(), monitor.run, monitor.uploads[described].dataset
     with watch.stage("combine"):
         progress.report(0, "Combining the uploads")
@@ -32,9 +50,7 @@ def analyse(monitor: Monitor, progress: Progress, described: int | None = None) 
         stacked, kept = combined.stacked, np.flatnonzero(combined.kept)
         records, own = stacked.take(kept), slice(*combined.starts[described : described + 2])
     with watch.stage("place"):
-        mapped = as_mapped(latest, run, monitor.baseline)
-        positions = run.map.model.place(mapped, progress.part(0.2, 0.5))
-        everyone = assign(stacked, run, monitor.baseline, progress.part(0.5, 0.6))
+        everyone = assign(stacked, run, monitor.baseline, progress.part(0.2, 0.6))
         assignment = Assignment(everyone.labels[own].copy(), everyone.reasons[own].copy())
     with watch.stage("trends"):
         progress.report(0.6, "Looking for changes")
@@ -49,7 +65,8 @@ def analyse(monitor: Monitor, progress: Progress, described: int | None = None) 
         fresh = np.flatnonzero((others[1:] == 0) & (here[1:] > 0) & others.any()) + 1
         fresh = fresh[np.argsort(-here[fresh], stable=True)]
         known, reporting = _elsewhere_and_here(stacked, own, Role.PRACTICE)
-        return Update(
+        return partial(
+            Update,
             monitor=monitor,
             described=described,
             records=len(records),
@@ -60,7 +77,6 @@ def analyse(monitor: Monitor, progress: Progress, described: int | None = None) 
             filled_in=_filled_in(monitor, stacked, replaced, own),
             absent_practices=int(np.count_nonzero((known > 0) & (reporting == 0))),
             new_codes=tuple(NewCode(titles[at], int(here[at])) for at in fresh),
-            positions=positions,
             assignment=assignment,
             clusters=tables.clusters_table(monitor, everyone.labels[kept], assignment.labels),
             set_apart=tables.set_apart_table(latest, run.segmentation.drivers, assignment),
