@@ -1,0 +1,80 @@
+"""What the user chooses about a report: its details, its sections and the disclosure rule."""
+
+from enum import StrEnum
+from pathlib import Path
+
+from pydantic import Field
+
+from cmr_desktop.records.choices import Choice
+
+CUSTOM = "custom"
+LARGEST_SETTING = 1000
+
+
+class Rule(Choice):
+    name: str = CUSTOM
+    title: str = "Custom"
+    threshold: int = Field(default=10, ge=2, le=LARGEST_SETTING)  # counts under this are hidden
+    # Uploads overlap, so reports that did not round could be subtracted from each other.
+    base: int = Field(default=5, ge=2, le=LARGEST_SETTING)
+    hides_zero: bool = True
+    true_totals: bool = False  # otherwise a total is the sum of the rounded cells
+    mark: str = "*"
+
+    @property
+    def smallest(self) -> int:
+        """The least count that is shown. One that would round to under the threshold is not."""
+        least_shown = -(-self.threshold // self.base) * self.base
+        return max(self.threshold, least_shown - self.base // 2)
+
+    def describe(self) -> str:
+        totals = "true totals, rounded" if self.true_totals else "sums of the rounded cells"
+        return (
+            f"Counts of {int(not self.hides_zero)} to {self.smallest - 1} are shown as "
+            f"{self.mark}, and others are rounded to the nearest {self.base}. Totals are {totals}."
+        )
+
+
+RULES = {
+    rule.name: rule
+    for rule in (
+        Rule(name="hes", title="HES-style", threshold=8, hides_zero=False, true_totals=True),
+        Rule(name="opensafely", title="OpenSAFELY-style", threshold=8, mark="[REDACTED]"),
+        Rule(name="ten", title="Under ten", threshold=10),
+    )
+}
+
+
+class Topic(StrEnum):
+    DATA = "Data and cohort"
+    MAP = "Cluster map"
+    WEEKLY = "Weekly update"
+    PREDICTION = "Prediction"
+    SCREENING = "Asthma screening"
+    AUDIT = "Audit trail"
+
+
+class Format(StrEnum):
+    PACK = "Release pack"
+    PDF = "PDF"
+    WORD = "Word"
+    HTML = "HTML"
+    EXCEL = "Excel"
+
+
+class ReportSettings(Choice):
+    title: str = ""
+    purpose: str = ""
+    author: str = ""
+    source: str = ""
+    approval: str = ""
+    comments: str = ""
+    left_out: tuple[Topic, ...] = ()
+    rule_name: str = "hes"
+    custom: Rule = Rule()
+    format: Format = Format.PACK
+    folder: Path | None = None  # where the last report went
+
+    @property
+    def rule(self) -> Rule:
+        return self.custom if self.rule_name == CUSTOM else RULES[self.rule_name]
