@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+from collections.abc import Callable
 from pathlib import Path
 
 from cmr_desktop.core.errors import InputError
@@ -33,6 +34,15 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 def add_seed(parser: argparse.ArgumentParser) -> None:
     explanation = "the same seed gives the same result"
     parser.add_argument("--seed", metavar="N", type=_whole_number, default=0, help=explanation)
+
+
+def within(least: int, most: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"give a whole number from {least} to {most}")
+        return int(text)
+
+    return whole_number
 
 
 def comma_list(text: str) -> tuple[str, ...]:

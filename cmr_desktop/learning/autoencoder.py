@@ -10,7 +10,7 @@ import numpy as np
 
 from cmr_desktop.learning.device import Array
 
-_NEARLY_LINEAR = 0.3  # a standard deviation of a sigmoid's held output
+_NEARLY_LINEAR = 0.5  # a standard deviation of a sigmoid's held output
 
 
 class Unit(Enum):
@@ -80,10 +80,11 @@ class Autoencoder:
         held = held - mean
         variances, axes = np.linalg.eigh(held.T @ held / len(held))
         kept = np.arange(hidden) % len(variances)
-        gains = np.minimum(_NEARLY_LINEAR / np.sqrt(variances[::-1][kept].clip(1e-12)), 1)[:, None]
+        # One gain for all, so that distances are kept, and with them the components' order.
+        gain = _NEARLY_LINEAR / max(float(variances[-1]), _NEARLY_LINEAR**2) ** 0.5
         axes, copies = axes.T[::-1][kept], np.bincount(kept)[kept, None]
-        encoder = np.c_[axes * gains, -(axes * gains) @ mean]
-        return cls._of([encoder, np.c_[(axes / gains / copies).T, mean]], (Unit.SIGMOID, output))
+        encoder = np.c_[axes * gain, -(axes * gain) @ mean]
+        return cls._of([encoder, np.c_[(axes / gain / copies).T, mean]], (Unit.SIGMOID, output))
 
     @classmethod
     def stacked(cls, parts: Sequence["Autoencoder"]) -> "Autoencoder":

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 
 from cmr_desktop.clustermap.run import MapRun
 from cmr_desktop.clustermap.weekly.monitor import Update
+from cmr_desktop.prediction.results import PredictionRun, Study
 from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.detached import identifying_patient
 from cmr_desktop.records.extract import Extract
@@ -19,6 +20,8 @@ class Project:
     maps: tuple[MapRun, ...] = ()  # oldest first
     shown_map: int = 0
     weekly: Update | None = None
+    prediction: PredictionRun | None = None
+    study: Study | None = None
     screening: ScreenRun | None = None
     patient_key: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
 

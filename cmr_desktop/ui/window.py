@@ -15,6 +15,7 @@ from cmr_desktop.ui.projects.files import ProjectFiles
 from cmr_desktop.ui.projects.menu import add_project_actions
 from cmr_desktop.ui.tabs.cluster_map.tab import ClusterMapTab
 from cmr_desktop.ui.tabs.data.tab import DataTab
+from cmr_desktop.ui.tabs.prediction.tab import PredictionTab
 from cmr_desktop.ui.tabs.screening.tab import ScreeningTab
 from cmr_desktop.ui.tabs.weekly.tab import WeeklyTab
 from cmr_desktop.ui.theme import icon, use_scheme
@@ -44,6 +45,7 @@ class MainWindow(QMainWindow):
         self.data_tab = DataTab(self.workspace)
         self.map_tab = ClusterMapTab(self.workspace)
         self.weekly_tab = WeeklyTab(self.workspace)
+        self.prediction_tab = PredictionTab(self.workspace)
         self.screening_tab = ScreeningTab(self.workspace)
         self.help: HelpWindow | None = None
         self.tabs = QTabWidget()
@@ -52,6 +54,7 @@ class MainWindow(QMainWindow):
         self._add_tab(self.data_tab, "Data", "table", "data.md")
         self._add_tab(self.map_tab, "Cluster map", "map", "cluster-map.md")
         self._add_tab(self.weekly_tab, "Weekly update", "calendar", "weekly-update.md")
+        self._add_tab(self.prediction_tab, "Prediction", "curve", "prediction.md")
         self._add_tab(self.screening_tab, "Asthma screening", "lungs", "asthma-screening.md")
         self.problem, self.progress = Banner(), ProgressStrip(self.files.cancel)
         self.setCentralWidget(holder(stack(self.problem, self.tabs, self.progress, gap=4)))
@@ -66,6 +69,10 @@ class MainWindow(QMainWindow):
             lambda text: self.statusBar().showMessage(text, _ANNOUNCEMENT_MS)
         )
         self.weekly_tab.map_requested.connect(partial(self.tabs.setCurrentWidget, self.map_tab))
+        self.prediction_tab.data_requested.connect(
+            partial(self.tabs.setCurrentWidget, self.data_tab)
+        )
+        self.data_tab.opening_screen.stays_button.clicked.connect(self._open_stays)
         self.screening_tab.data_requested.connect(
             partial(self.tabs.setCurrentWidget, self.data_tab)
         )
@@ -110,6 +117,8 @@ class MainWindow(QMainWindow):
         project = self.workspace.project
         self.problem.clear()
         tab = self.weekly_tab if project.weekly else self.map_tab if project.map else self.data_tab
+        if tab is self.data_tab and (project.prediction or project.study):
+            tab = self.prediction_tab
         self.tabs.setCurrentWidget(
             self.screening_tab if project.screening and tab is self.data_tab else tab
         )
@@ -161,6 +170,10 @@ class MainWindow(QMainWindow):
     def _on_data_tab(self, action: Callable[[], None]) -> None:
         self.tabs.setCurrentWidget(self.data_tab)
         action()
+
+    def _open_stays(self) -> None:
+        self.tabs.setCurrentWidget(self.prediction_tab)
+        self.prediction_tab.controller.open_demo()
 
     def _open_encounters(self) -> None:
         self.tabs.setCurrentWidget(self.screening_tab)

@@ -25,6 +25,7 @@ class OpeningScreen(QWidget):
         self.project_button = QPushButton("Open a project…")
         self.recent, self._recent_paths = Rows(), list[Path]()
         self.demo_button = button("Open the synthetic demo", open_demo, "play")
+        self.stays_button = QPushButton("Prediction demo")
         self.encounters_button = QPushButton("Asthma screening demo")
         self.options_button = QToolButton()
         self.options_button.setCheckable(True)
@@ -61,6 +62,7 @@ class OpeningScreen(QWidget):
         self.other_demos = row(
             label("Or made-up hospital records:", "muted", wrap=False),
             STRETCH,
+            self.stays_button,
             self.encounters_button,
         )
         self._recent_card = card(stack(label("Recent projects", "strong"), self.recent, gap=4), 16)

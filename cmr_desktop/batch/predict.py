@@ -1,0 +1,124 @@
+"""`cmr-batch predict`: compare the prediction models."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from cmr_desktop.batch.data_options import (
+    add_data_options,
+    add_seed,
+    comma_list,
+    open_from,
+    within,
+)
+from cmr_desktop.batch.results import Results
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.prediction.preparation import read_thresholds
+from cmr_desktop.prediction.settings import (
+    MOST_REPEATS,
+    ForestSettings,
+    Outcome,
+    PredictionSettings,
+)
+from cmr_desktop.records.dataset import Dataset
+from cmr_desktop.reports.run_folder import check_destination
+from cmr_desktop.workflows.predicting import keeping, repeats
+from cmr_desktop.workflows.prediction_output import (
+    prediction_sentences,
+    prediction_summary,
+    tested_records,
+    validation_sentences,
+)
+from cmr_desktop.workflows.prediction_uses import open_later, validate
+
+_DEFAULTS = PredictionSettings()
+
+
+def add_command(subparsers: Any) -> None:
+    summary = "Compare the prediction models."
+    parser = subparsers.add_parser("predict", help=summary, description=summary)
+    add_data_options(parser)
+    add = parser.add_argument
+    add(
+        "--outcome",
+        metavar="COL",
+        action="append",
+        required=True,
+        help="the column to predict; list or repeat it for several",
+    )
+    add(
+        "--positive",
+        metavar="VALUES",
+        type=comma_list,
+        action="append",
+        required=True,
+        help="its values that mean yes: once for all, or once for each --outcome",
+    )
+    add("--out", metavar="DIR", type=Path, required=True, help="the folder for the results")
+    add("--blank-is-no", action="store_true", help="otherwise a blank outcome is not used")
+    for option, explanation in {
+        "--important": "the important variables (default: selected in the training rows)",
+        "--afterwards": "columns that are known only after the moment of prediction",
+        "--trust": "use these although they seem to give an outcome away",
+        "--subgroups": "report by these (default: sex, age and ethnicity)",
+    }.items():
+        add(option, metavar="COLS", type=comma_list, help=explanation)
+    add("--bands", metavar="COL=LOW,HIGH", action="append", default=[], help="band a number")
+    add("--split-by", metavar="COL", help="test on the latest 30%% by this date")
+    add("--repeats", metavar="N", type=within(1, MOST_REPEATS), default=_DEFAULTS.repeats)
+    add("--most-rows", metavar="N", type=within(100, 10**8), default=_DEFAULTS.most_rows)
+    add("--paper-forest", action="store_true", help="grow full trees, as the paper does (slow)")
+    add("--validate", metavar="FILE", type=Path, help="also test the models on this later file")
+    add_seed(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace, progress: Progress) -> None:
+    watch = Stopwatch()
+    with watch.stage("read"):
+        extract = open_from(args, progress)
+    results = Results.of(extract, args.out)
+    if args.validate:
+        if not args.validate.is_file():
+            raise InputError(f"There is no file {args.validate}.")
+        check_destination(args.out, [args.validate])
+    settings = _settings(args, extract.dataset)
+    for comparison, cohort, trial in repeats(extract, settings, progress):
+        if comparison.repeats == 1:
+            records = tested_records(cohort, trial)
+        print(f"Repeat {comparison.repeats} of {settings.planned_repeats} is done", file=sys.stderr)
+    if args.validate:
+        later = open_later(comparison, [args.validate], progress)
+        comparison = validate(comparison, later, progress)
+    summary = prediction_summary(comparison, watch.seconds["read"])
+    results.write(keeping(comparison), records, summary)
+    sentences = prediction_sentences(comparison) + validation_sentences(comparison)
+    print(*sentences, sep="\n", file=sys.stderr)
+
+
+def _settings(args: argparse.Namespace, dataset: Dataset) -> PredictionSettings:
+    positives = args.positive * len(args.outcome) if len(args.positive) == 1 else args.positive
+    if len(positives) != len(args.outcome) or not all(positives):
+        raise InputError("Give --positive some values, either once or once for each --outcome.")
+    outcomes = [
+        Outcome(column=name, positive=values, blank_is_no=args.blank_is_no)
+        for text, values in zip(args.outcome, positives, strict=True)
+        for name in ((text,) if text in dataset.names else comma_list(text))
+    ]
+    bands = (text.rpartition("=") for text in args.bands)
+    return PredictionSettings(
+        outcomes=tuple(outcomes),
+        columns=args.use and (*args.use, *(args.important or ())),
+        afterwards=args.afterwards,
+        trusted=args.trust or (),
+        important=args.important or (),
+        bands={name: read_thresholds(name, thresholds) for name, _, thresholds in bands},
+        subgroups=args.subgroups,
+        split_date=args.split_by,
+        repeats=args.repeats,
+        most_rows=args.most_rows,
+        forest=ForestSettings(as_published=args.paper_forest),
+        seed=args.seed,
+    )

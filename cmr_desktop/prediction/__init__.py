@@ -1,0 +1,1 @@
+"""Comparing prediction models built on autoencoder features with LASSO and trees."""

@@ -1,0 +1,63 @@
+"""The records that a comparison uses, and their division for training and testing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.learning.splits import holdout, patient_groups
+from cmr_desktop.prediction.outcomes import Labels, column_of, labels_of, why_not_modelled
+from cmr_desktop.prediction.settings import TEST_SHARE, Outcome, PredictionSettings
+from cmr_desktop.records.coding import row_values
+from cmr_desktop.records.dataset import ColumnType, Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    dataset: Dataset
+    groups: np.ndarray | None
+    labels: dict[Outcome, Labels]  # of the outcomes that can be modelled
+    refused: tuple[str, ...]  # a sentence about each of the others
+    is_sample: bool
+
+    @classmethod
+    def of(cls, dataset: Dataset, settings: PredictionSettings) -> "Cohort":
+        if not settings.outcomes:
+            raise InputError("Choose an outcome to predict.")
+        kept = np.any([labels_of(dataset, each).known for each in settings.outcomes], axis=0)
+        if is_sample := bool(kept.sum() > settings.most_rows):
+            patients = patient_groups(dataset)
+            patients = np.arange(len(dataset)) if patients is None else patients
+            lots = np.random.default_rng(settings.seed).random(patients.max() + 1)
+            kept &= lots[patients] < settings.most_rows / kept.sum()
+        used = dataset if kept.all() else dataset.take(np.flatnonzero(kept))
+        groups, labels, refused = patient_groups(used), {}, []
+        for outcome in settings.outcomes:
+            # Judged with its blanks, so that the message can mention them.
+            judged = labels_of(used if is_sample else dataset, outcome)
+            patients = groups if is_sample or used is dataset else patient_groups(dataset)
+            if reason := why_not_modelled(outcome.column, judged, patients):
+                refused.append(reason)
+            else:
+                labels[outcome] = labels_of(used, outcome)
+        if not labels:
+            raise InputError(" ".join(refused[:3]))
+        return cls(used, groups, labels, tuple(refused), is_sample)
+
+    def split(self, date: str | None, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Which rows are for training, and which for testing. No patient is in both."""
+        if date is None:
+            events = np.column_stack([labels.events for labels in self.labels.values()])
+            tested = holdout(events, self.groups, rng, TEST_SHARE)
+            return ~tested, tested
+        column = column_of(self.dataset, date)
+        if column.type is ColumnType.TEXT or column.distinct < 2:
+            raise InputError(f"‘{date}’ does not hold dates or numbers that vary, so cannot split.")
+        times = row_values(column)
+        last = np.nanquantile(times, 1 - TEST_SHARE, method="lower")
+        if last == np.nanmax(times):
+            last = times[times < last].max()
+        trained, tested = times <= last, times > last
+        if self.groups is not None:
+            tested &= ~np.isin(self.groups, self.groups[trained])
+        return trained, tested

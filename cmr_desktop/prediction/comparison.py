@@ -1,0 +1,90 @@
+"""Gathering one outcome's repeats into its result."""
+
+from dataclasses import fields, replace
+from math import nan
+
+import numpy as np
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.learning.metrics import Estimate, auc_difference
+from cmr_desktop.prediction.assessment import assess, subgroups_of
+from cmr_desktop.prediction.cohort import Cohort
+from cmr_desktop.prediction.description import description_table, flow_table
+from cmr_desktop.prediction.measures import (
+    FEWEST_REPEATS_FOR_SPREAD,
+    Measures,
+    Summary,
+    summarise,
+    within_unit,
+)
+from cmr_desktop.prediction.results import OutcomeResult
+from cmr_desktop.prediction.settings import Model, Outcome, PredictionSettings
+from cmr_desktop.prediction.trial import Scorecard, Trial
+from cmr_desktop.records.dataset import Dataset
+
+MEASURES = tuple(field.name for field in fields(Measures))
+
+
+def first_result(
+    opened: Dataset,
+    cohort: Cohort,
+    outcome: Outcome,
+    trial: Trial,
+    settings: PredictionSettings,
+    progress: Progress,
+) -> OutcomeResult:
+    labels, own = cohort.labels[outcome], trial.outcomes[outcome]
+    rows = np.flatnonzero(labels.known & trial.tested)
+    events, groups = labels.events[rows], None if cohort.groups is None else cohort.groups[rows]
+    chances = {model: each[labels.known[trial.tested]] for model, each in own.probabilities.items()}
+    subgroups = subgroups_of(cohort.dataset.take(rows), settings.subgroups)
+    reference = Model.LASSO if Model.LASSO in chances else next(iter(chances), None)
+    encoder = trial.representation.encoder
+    result = OutcomeResult(
+        outcome=outcome,
+        records=int(labels.known.sum()),
+        events=int(labels.events.sum()),
+        scorecards=(),
+        summaries={},
+        gaps={
+            model: auc_difference(events, each, chances[reference], groups)
+            for model, each in chances.items()
+            if reference
+        },
+        reference=reference,
+        models=own.models,
+        assessments={m: assess(events, c, groups, subgroups, progress) for m, c in chances.items()},
+        flow=flow_table(opened, cohort, outcome, trial),
+        description=description_table(cohort, outcome, encoder, own.scorecard.important),
+    )
+    return with_repeat(result, own.scorecard)
+
+
+def with_repeat(result: OutcomeResult, scorecard: Scorecard) -> OutcomeResult:
+    """A model that fails in any repeat has no mean, since the others would flatter it."""
+    cards = (*result.scorecards, scorecard)
+    models = [model for model in Model if all(model in card.measures for card in cards)]
+    summaries = {model: summarised(cards, model, result.assessments[model].auc) for model in models}
+    if result.npv_is_trivial:
+        for each in summaries.values():
+            each["ppv"] = Summary(Estimate(nan, nan, nan), nan)
+    gaps = {}
+    if (reference := result.reference) is not None and reference in models:
+        for model in models:
+            differences = [
+                card.measures[model].auc - card.measures[reference].auc for card in cards
+            ]
+            first = result.gaps[model] if len(cards) < FEWEST_REPEATS_FOR_SPREAD else None
+            gaps[model] = summarise(differences, first).estimate
+    return replace(result, scorecards=cards, summaries=summaries, gaps=gaps)
+
+
+def summarised(
+    cards: tuple[Scorecard, ...], model: Model, first_auc: Estimate | None = None
+) -> dict[str, Summary]:
+    found = {}
+    for name in MEASURES:
+        values = [getattr(card.measures[model], name) for card in cards]
+        summary = summarise(values, first_auc if name == "auc" else None)
+        found[name] = summary if name == "features" else within_unit(summary)
+    return found

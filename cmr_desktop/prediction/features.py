@@ -1,0 +1,84 @@
+"""The autoencoder's features: one set for each split, whatever the outcome."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.threads import thread_team
+from cmr_desktop.learning.autoencoder import Autoencoder, Unit
+from cmr_desktop.learning.settings import AutoencoderSettings
+from cmr_desktop.learning.training import tune
+from cmr_desktop.prediction.preparation import Encoder
+from cmr_desktop.prediction.settings import FeatureSettings
+
+WIDEST_LAYERS = (300, 200)
+_LAYER_SHARES = (0.75, 0.5)  # of the inputs, where there are too few for the widest
+_NUMBER_SCALE = 0.5  # gives a number the spread of an evenly divided dummy variable
+_BATCH, _RATE = 256, 3e-4
+_STARTING_ROWS, _ROWS_AT_ONCE = 20_000, 4096
+_STAGE = "Learning the autoencoder’s features"
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureModel:
+    scales: np.ndarray
+    network: Autoencoder
+
+    @property
+    def count(self) -> int:
+        return self.network.sizes[self.network.depth]
+
+    def features(self, plain: np.ndarray, progress: Progress) -> np.ndarray:
+        """Each lies between 0 and 1."""
+        features = np.empty((len(plain), self.count), np.float32)
+
+        def encode(at: int) -> None:
+            progress.check()
+            rows = slice(at, at + _ROWS_AT_ONCE)
+            features[rows] = self.network.encode(plain[rows] * self.scales)
+
+        with thread_team() as run_each:
+            list(run_each(encode, range(0, len(plain), _ROWS_AT_ONCE)))
+        return features
+
+
+def layers_for(width: int) -> tuple[int, int]:
+    first, second = map(min, WIDEST_LAYERS, (ceil(width * share) for share in _LAYER_SHARES))
+    return first, second
+
+
+def fit_features(
+    encoder: Encoder,
+    plain: np.ndarray,
+    settings: FeatureSettings,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> FeatureModel:
+    """Starting from the principal components saves the many epochs that it takes to find them."""
+    progress.report(0, _STAGE)
+    layers = settings.layers or layers_for(plain.shape[1])
+    scales = np.array([_NUMBER_SCALE if t.level is None else 1 for t in encoder.terms], np.float32)
+    rows = rng.permutation(len(plain))[: max(settings.steps * _BATCH, _STARTING_ROWS)]
+    inputs = np.ascontiguousarray(plain.T.take(rows, axis=1).T)
+    inputs *= scales
+    with thread_team(1):
+        outer = Autoencoder.principal(inputs[:_STARTING_ROWS], layers[0], Unit.LINEAR)
+        progress.check()
+        inner = Autoencoder.principal(
+            outer.encode(inputs[:_STARTING_ROWS]), layers[1], Unit.SIGMOID
+        )
+    training = AutoencoderSettings(
+        layers=layers,
+        linear_output=True,
+        penalty="l1",
+        penalty_weight=settings.penalty,
+        sparsity_weight=0,
+        tuning_steps=settings.steps,
+        tuning_batch=_BATCH,
+        tuning_rate=_RATE,
+    )
+    start = Autoencoder.stacked([outer, inner])
+    network = tune(start, inputs, training, rng, lambda step: progress.report(step.done, _STAGE))
+    return FeatureModel(scales, network)

@@ -1,0 +1,190 @@
+"""What the results say, in plain words."""
+
+from math import isnan
+
+from cmr_desktop.learning.metrics import Confusion
+from cmr_desktop.prediction.inputs import Cause, LeftOut
+from cmr_desktop.prediction.matching import BALANCED
+from cmr_desktop.prediction.measures import FEWEST_REPEATS_FOR_SPREAD
+from cmr_desktop.prediction.results import (
+    Assessment,
+    LaterOutcome,
+    Matching,
+    OutcomeResult,
+    PredictionRun,
+    Validation,
+)
+from cmr_desktop.prediction.settings import Model
+from cmr_desktop.prediction.tables import ranked
+from cmr_desktop.records.wording import counted, listed, quoted
+
+PURPOSE = (
+    "For retrospective analysis, audit and research. This is not a medical device, and it does "
+    "not decide anyone’s care."
+)
+UNANSWERED = (
+    "Nobody has said which columns are known only after the moment of prediction. Any such "
+    "column makes the models look better than they would be in use."
+)
+MATTERS = 0.01  # the smallest gap in AUC that is worth preferring a model for
+_FEW_TEST_EVENTS = 100
+_SUSPICIOUS_AUC = 0.97
+_STRENGTHS = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0, "only weakly"))
+
+
+def verdict(result: OutcomeResult) -> str:
+    name, models = f"‘{result.outcome.column}’", ranked(result)
+    if not models:
+        return f"No model could be fitted to {name}."
+    best = models[0]
+    area = result.summaries[best]["auc"].estimate
+    if not area.low > 0.5:
+        return (
+            f"No model predicts {name} clearly better than guessing. The highest AUC is "
+            f"{area.describe()}, from {best}."
+        )
+    strength = next(words for least, words in _STRENGTHS if area.value >= least)
+    opening = f"{name} is predicted {strength}: {best} has the highest AUC, {area.describe()}."
+    others = dict.fromkeys((best, Model.ENHANCED_REG))
+    compared = (m for m in others if m in result.gaps and m is not result.reference)
+    return " ".join([opening, *(_against_reference(result, model) for model in compared)])
+
+
+def _against_reference(result: OutcomeResult, model: Model) -> str:
+    gap, reference = result.gaps[model], result.reference
+    figures = f"a gap of {gap.value:+.3f}, from {gap.low:+.3f} to {gap.high:+.3f}"
+    if gap.low > 0 and gap.value >= MATTERS:
+        return f"{model} beats {reference} ({figures})."
+    if gap.high < 0 and gap.value <= -MATTERS:
+        return f"{reference} beats {model} ({figures})."
+    if abs(gap.value) < MATTERS and gap.high < 2 * MATTERS:
+        return f"{reference} does practically as well as {model} ({figures})."
+    return f"These records cannot tell {model} from {reference} ({figures})."
+
+
+def basis(run: PredictionRun, result: OutcomeResult) -> str:
+    settings = run.settings
+    how = "by patient" if run.by_patient else "by record, as there is no patient ID"
+    if settings.split_date:
+        splits = f"one split, tested on the latest 30% by ‘{settings.split_date}’"
+    else:
+        planned = "" if run.repeats == settings.repeats else f" (of {settings.repeats} planned)"
+        splits = f"{counted(run.repeats, 'random split')}{planned}, 70/30 {how}"
+    return (
+        f"{result.prevalence:.1%} of {counted(result.records, 'record')} have the outcome. The "
+        f"figures are from {splits}. Precision is at recall 0.7, and PPV at NPV {result.npv}."
+    )
+
+
+def leaks_sentence(left_out: tuple[LeftOut, ...]) -> str:
+    leaks = [each.column for each in left_out if each.cause is Cause.LEAK]
+    return f"Left out for giving an outcome away: {quoted(leaks, 8)}." if leaks else ""
+
+
+def run_cautions(run: PredictionRun) -> list[str]:
+    settings, found = run.settings, list[str]()
+    if settings.trusted:
+        found.append(
+            f"{quoted(settings.trusted)} may give an outcome away but was kept by choice, so the "
+            "figures may be inflated."
+        )
+    found += [*run.refused, leaks_sentence(run.left_out)]
+    if settings.afterwards is None:
+        found.append(UNANSWERED)
+    if run.is_sample:
+        found.append(f"A random sample of about {settings.most_rows:,} records was used.")
+    return list(filter(None, found))
+
+
+def cautions(result: OutcomeResult) -> list[str]:
+    cards, found = result.scorecards, []
+    problems = {model: why for card in cards for model, why in card.problems.items()}
+    found += [f"{model} has no result: {why}." for model, why in problems.items()]
+    if result.npv_is_trivial:
+        found.append(
+            f"No PPV is given, since calling everyone negative meets an NPV of {result.npv}."
+        )
+    elif short := [m for m, each in result.summaries.items() if isnan(each["ppv"].estimate.value)]:
+        who = "No model" if len(short) == len(result.summaries) else listed(short)
+        verb = "reached" if who == "No model" else "did not reach"
+        always = " in every repeat" if len(cards) > 1 else ""
+        found.append(f"{who} {verb} an NPV of {result.npv}{always}, so the PPV is blank.")
+    curves = [assessment.curve for assessment in result.assessments.values()]
+    if curves and min(curves[0].positives, curves[0].negatives) < _FEW_TEST_EVENTS:
+        found.append(
+            f"There are fewer than {_FEW_TEST_EVENTS} test events, so the figures are uncertain "
+            "and the order of the models may be luck."
+        )
+    if cards[0].used_ridge:
+        found.append("Events are few, so the Autoencoder model has a ridge penalty.")
+    if any(each["auc"].estimate.value >= _SUSPICIOUS_AUC for each in result.summaries.values()):
+        found.append("An AUC this high often means that columns together give the outcome away.")
+    return found
+
+
+def interval_note(result: OutcomeResult) -> str:
+    if len(result.scorecards) < FEWEST_REPEATS_FOR_SPREAD:
+        return "From and to are 95% intervals, as wide as the first split’s."
+    return "From and to are 95% intervals that allow for the overlap between repeats."
+
+
+def threshold_sentence(model: Model, threshold: float, confusion: Confusion) -> str:
+    flagged = confusion.true_positives + confusion.false_positives
+    everyone = flagged + confusion.false_negatives + confusion.true_negatives
+    return (
+        f"At a threshold of {threshold:.1%}, {model} flags {flagged / everyone:.0%} of the test "
+        f"records and finds {confusion.sensitivity.value:.0%} of the events."
+    )
+
+
+def calibration_sentence(model: Model, assessment: Assessment) -> str:
+    slope = assessment.calibration_slope
+    reading = (
+        "Its probabilities are too extreme. "
+        if slope.high < 1 and slope.value < 0.9
+        else "Its probabilities are too cautious. "
+        if slope.low > 1 and slope.value > 1.1
+        else ""
+    )
+    return (
+        f"There were {assessment.observed_over_expected:.2f} events for each that {model} "
+        f"expected. {reading}The calibration slope is {slope.describe('.2f')}; 1 is ideal."
+    )
+
+
+def validation_sentence(validation: Validation, later: LaterOutcome, result: OutcomeResult) -> str:
+    model = next((m for m in ranked(result) if m in later.assessments), None)
+    if model is None:
+        return f"There is no model of ‘{result.outcome.column}’ to validate."
+    now, before = later.assessments[model].auc, result.assessments[model].auc
+    reading = "has fallen" if now.high < before.low else "shows no clear fall"
+    return (
+        f"On {validation.source}, the AUC of {model} {reading}: it is {now.describe()}, against "
+        f"{before.value:.3f} on its own test records."
+    )
+
+
+def validation_cautions(validation: Validation) -> list[str]:
+    found = list(validation.refused)
+    if validation.repeated:
+        found.append(f"Set aside, as used in training: {counted(validation.repeated, 'record')}.")
+    if not validation.can_spot_repeats:
+        found.append("Too many records look alike to check that none was used in training.")
+    if validation.shifted:
+        found.append(
+            f"Many values of {quoted(validation.shifted)} are new, blank or out of range. Check "
+            "that the coding and units are the same."
+        )
+    return found
+
+
+def matching_sentence(matching: Matching) -> str:
+    matched = len(set(matching.cases.tolist()))
+    before, after = (abs(matching.balance[h].values) > BALANCED for h in ("Before", "After"))
+    short = " There were too few controls for the rest." if matched < matching.all_cases else ""
+    return (
+        f"{matched:,} of {counted(matching.all_cases, 'record')} with ‘{matching.outcome.column}’ "
+        f"were matched to {counted(len(matching.controls), 'control')}.{short} Variables out of "
+        f"balance (a standardised difference over {BALANCED}): {before.sum():,} of {len(before):,} "
+        f"before matching, and {after.sum():,} after."
+    )

@@ -1,0 +1,104 @@
+"""Which columns the models may learn from, and why each of the others is left out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.learning.leaks import find_leaks
+from cmr_desktop.prediction.outcomes import labels_of, why_not_modelled
+from cmr_desktop.prediction.settings import PredictionSettings
+from cmr_desktop.records.choices import AnyCode, Bands, Choices
+from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
+
+_ROWS_TO_JUDGE_UNIQUENESS = 100
+
+
+class Cause(StrEnum):
+    UNUSABLE = "unusable"
+    OUTCOME = "outcome"
+    AFTERWARDS = "afterwards"
+    LEAK = "leak"
+    UNCHOSEN = "unchosen"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """The reason names columns, but never a value or a count."""
+
+    column: str
+    cause: Cause
+    reason: str
+
+
+def left_out(
+    dataset: Dataset, choices: Choices, settings: PredictionSettings, progress: Progress
+) -> tuple[LeftOut, ...]:
+    """One set of features serves every outcome, so a leak of any one is left out for all."""
+    found: dict[str, LeftOut] = {}
+
+    def leave(names: Iterable[str], cause: Cause, reason: str) -> None:
+        found.update({name: LeftOut(name, cause, reason) for name in names if name not in found})
+
+    leave((outcome.column for outcome in settings.outcomes), Cause.OUTCOME, "an outcome")
+    for column in dataset.columns:
+        if obstacle := _obstacle(column):
+            leave([column.name], Cause.UNUSABLE, obstacle)
+    leave(settings.afterwards or (), Cause.AFTERWARDS, "known only afterwards")
+    late = [name for name, each in found.items() if each.cause in (Cause.OUTCOME, Cause.AFTERWARDS)]
+    for name in late:
+        leave(_made_from(name, choices), Cause.AFTERWARDS, f"made from ‘{name}’")
+    if settings.columns is not None:
+        leave(set(dataset.names) - set(settings.columns), Cause.UNCHOSEN, "not chosen")
+
+    for outcome in settings.outcomes:
+        sources = set(_sources(outcome.column, choices)) - set(settings.trusted)
+        leave(sources, Cause.LEAK, f"‘{outcome.column}’ is made from it")
+        labels = labels_of(dataset, outcome)
+        if why_not_modelled(outcome.column, labels, None):
+            continue
+        rows = np.flatnonzero(labels.known)
+        suspects = (
+            column.take(rows)
+            for column in dataset.columns
+            if column.name not in found and column.name not in settings.trusted
+        )
+        for leak in find_leaks(suspects, labels.events[rows], progress):
+            reason = leak.reason.replace("the answer", f"‘{outcome.column}’")
+            leave([leak.column], Cause.LEAK, reason)
+    return tuple(found[name] for name in dataset.names if name in found)
+
+
+def _obstacle(column: Column) -> str:
+    if column.role is Role.PATIENT:
+        return "a patient ID"
+    if column.role is Role.IGNORED:
+        return "ignored on the Data tab"
+    if column.type is ColumnType.DATE:
+        return "a date"
+    if np.count_nonzero(column.counts) < 2:
+        return "one value only" if column.distinct else "empty"
+    rows = len(column.codes)
+    is_plain_text = column.type is ColumnType.TEXT and column.role is Role.OTHER
+    if is_plain_text and rows >= _ROWS_TO_JUDGE_UNIQUENESS and column.distinct > rows / 2:
+        return "rarely repeats, like an identifier"
+    return ""
+
+
+def _links(choices: Choices) -> list[tuple[str, tuple[str, ...]]]:
+    """Each derived column that restates others, with those others."""
+    return [
+        (rule.name, rule.codes.columns if isinstance(rule, AnyCode) else (rule.column,))
+        for rule in choices.derived
+        if isinstance(rule, AnyCode | Bands)
+    ]
+
+
+def _sources(name: str, choices: Choices) -> list[str]:
+    return [source for made, sources in _links(choices) if made == name for source in sources]
+
+
+def _made_from(name: str, choices: Choices) -> list[str]:
+    return [made for made, sources in _links(choices) if name in sources]

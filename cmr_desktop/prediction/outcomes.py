@@ -1,0 +1,99 @@
+"""Turning a column and its chosen values into a yes or no for each record."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.prediction.settings import Outcome
+from cmr_desktop.records.coding import among
+from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
+from cmr_desktop.records.wording import counted, quoted
+
+FEWEST_EVENTS = 30  # which leaves 9 to test on, and 2 for each fold of the training rows
+MOST_OUTCOME_VALUES = 200
+_YES = ("1", "y", "yes", "true", "t", "positive", "dead", "died")
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    known: np.ndarray
+    events: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Labels":
+        return Labels(self.known[rows], self.events[rows])
+
+
+def column_of(dataset: Dataset, name: str) -> Column:
+    if name not in dataset.names:
+        raise InputError(
+            f"There is no column ‘{name}’. The columns are {quoted(dataset.names, 12)}."
+        )
+    return dataset[name]
+
+
+def labels_of(dataset: Dataset, outcome: Outcome) -> Labels:
+    column = column_of(dataset, outcome.column)
+    known = (column.codes != MISSING) | outcome.blank_is_no
+    return Labels(known, matching_labels(column, outcome.positive)[column.codes])
+
+
+def matching_labels(column: Column, values: tuple[str, ...]) -> np.ndarray:
+    """Which labels are among these values. In a column of numbers, 1.0 is 1."""
+    found = among(column.labels, values).copy()
+    if column.type is ColumnType.NUMBER:
+        for value in values:
+            with suppress(ValueError):
+                found |= column.values == float(value)
+    found[MISSING] = False
+    return found
+
+
+def check_values(dataset: Dataset, outcomes: tuple[Outcome, ...]) -> None:
+    """A mistyped value would otherwise turn some events into non-events, in silence."""
+    columns = [column_of(dataset, outcome.column) for outcome in outcomes]
+    for outcome, column in zip(outcomes, columns, strict=True):
+        for value in outcome.positive:
+            sharing = (c for c, o in zip(columns, outcomes, strict=True) if value in o.positive)
+            if not any(matching_labels(each, (value,)).any() for each in sharing):
+                raise InputError(f"‘{value}’ is not one of the values of ‘{column.name}’.")
+
+
+def why_not_modelled(
+    name: str, labels: Labels, groups: np.ndarray | None, fewest: int = FEWEST_EVENTS
+) -> str:
+    """Empty if there are enough patients, or else records, on both sides."""
+    noun = "record" if groups is None else "patient"
+    for rows, side in ((labels.events, "with"), (labels.known & ~labels.events, "without")):
+        count = int(rows.sum()) if groups is None else len(np.unique(groups[rows]))
+        if count == 0:
+            blanks = side == "without" and not labels.known.all()
+            return f"‘{name}’ has one class only: there is no record {side} the outcome. " + (
+                "If a blank means no, say so." if blanks else "Choose other values."
+            )
+        if count < fewest:
+            return (
+                f"‘{name}’ has too few events to model: fewer than {counted(fewest, noun)} "
+                f"{side} the outcome. Use more records or a commoner outcome."
+            )
+    return ""
+
+
+def possible_outcomes(dataset: Dataset) -> list[Column]:
+    return [
+        column
+        for column in dataset.columns
+        if column.role is not Role.PATIENT
+        and column.type is not ColumnType.DATE
+        and 0 < column.distinct <= MOST_OUTCOME_VALUES
+    ]
+
+
+def suggested_outcome(column: Column) -> Outcome | None:
+    """Only where the values leave no doubt: a flag that is set or blank, or a yes and a no."""
+    values = [column.label(code) for code in np.flatnonzero(column.counts) if code != MISSING]
+    yes = values if len(values) == 1 else [value for value in values if value.lower() in _YES]
+    if len(values) > 2 or len(yes) != 1:
+        return None
+    return Outcome(column=column.name, positive=tuple(yes), blank_is_no=len(values) == 1)

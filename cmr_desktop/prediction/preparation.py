@@ -1,0 +1,214 @@
+"""Turning columns into the numbers that models take. All of it is fitted on training rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset
+
+BLANK, POOLED = "(blank)", "(rarer values)"
+MOST_DUMMIES = 1000
+_RARE_ROWS, _RARE_SHARE = 10, 0.001  # a level below either is pooled
+_FURTHEST = 6  # standard deviations; a typing slip beyond would swamp the squares and cubes
+_CURVES = 3  # square, cube and log
+
+
+@dataclass(frozen=True)
+class Term:
+    """One plain input: a number, or a dummy variable for one `level`."""
+
+    column: str
+    level: str | None = None
+
+    def __str__(self) -> str:
+        return self.column if self.level is None else f"{self.column}: {self.level}"
+
+
+@dataclass(frozen=True)
+class Number:
+    """Held within the training range and standardised. A blank is the mean, with a dummy."""
+
+    name: str
+    low: float
+    high: float
+    mean: float
+    spread: float
+    has_blank: bool
+
+    @classmethod
+    def fit(cls, column: Column) -> "Number":
+        assert column.values is not None
+        used = np.flatnonzero(column.counts[1:]) + 1
+        values, counts = column.values[used], column.counts[used]
+        low, high = values.min(), values.max()
+        for _ in range(3):  # one wild value inflates the first spread
+            held = values.clip(low, high)
+            mean = np.average(held, weights=counts)
+            spread = np.sqrt(np.average((held - mean) ** 2, weights=counts))
+            low, high = max(low, mean - _FURTHEST * spread), min(high, mean + _FURTHEST * spread)
+        return cls(
+            column.name, *map(float, (low, high, mean, spread)), bool(column.counts[MISSING])
+        )
+
+    @property
+    def terms(self) -> list[Term]:
+        return [Term(self.name), *([Term(self.name, BLANK)] * self.has_blank)]
+
+    def forms(self, column: Column) -> np.ndarray:
+        """For each label: the standard score, its square and cube, and the log of the value."""
+        assert column.values is not None
+        values = np.nan_to_num(column.values, nan=self.mean).clip(self.low, self.high)
+        scores = (values - self.mean) / self.spread
+        shift = 0 if self.low > 0 else min(self.spread, 1) - self.low
+        logs = np.log((values + shift) / (self.mean + shift))
+        return np.array([scores, scores**2, scores**3, logs], np.float32)
+
+
+@dataclass(frozen=True)
+class Category:
+    """Each of `levels` has a slot, and any other value the slot after them.
+
+    The commonest level is first. It has no dummy, since it is the one that others are set against.
+    """
+
+    name: str
+    type: ColumnType
+    levels: tuple[str, ...]
+    has_pool: bool
+    thresholds: tuple[float, ...]
+
+    @property
+    def terms(self) -> list[Term]:
+        levels = [level or BLANK for level in self.levels[1:]] + [POOLED] * self.has_pool
+        return [Term(self.name, level) for level in levels]
+
+    def slots(self, column: Column) -> np.ndarray:
+        """For each label. Where nothing was pooled, a new value is read as the commonest."""
+        found = pc.index_in(_texts(column, self.thresholds), pa.array(self.levels, pa.string()))
+        return found.fill_null(len(self.levels) if self.has_pool else 0).to_numpy()
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    expanded: np.ndarray  # the plain terms, then each number's square, cube and log
+    width: int  # the number of plain terms
+    compact: np.ndarray  # for trees: a standard score or a slot for each column
+
+    @property
+    def plain(self) -> np.ndarray:
+        return self.expanded[:, : self.width]
+
+    def take(self, rows: np.ndarray) -> "Prepared":
+        """`rows` is a mask. Nothing is copied if it is all true."""
+        return self if rows.all() else Prepared(self.expanded[rows], self.width, self.compact[rows])
+
+
+@dataclass(frozen=True)
+class Encoder:
+    inputs: tuple[Number | Category, ...]
+
+    @property
+    def terms(self) -> list[Term]:
+        return [term for each in self.inputs for term in each.terms]
+
+    @property
+    def owners(self) -> np.ndarray:
+        """For each column of `expanded`, the input that it comes from."""
+        plain = [at for at, each in enumerate(self.inputs) for _ in each.terms]
+        numbers = [at for at, each in enumerate(self.inputs) if isinstance(each, Number)]
+        return np.array(plain + [at for at in numbers for _ in range(_CURVES)])
+
+    def prepare(self, dataset: Dataset, progress: Progress) -> Prepared:
+        rows, width = len(dataset), len(self.terms)
+        # A row for each term, since writing down the columns of the final layout is far slower.
+        expanded = np.zeros((len(self.owners), rows), np.float32)
+        compact = np.empty((len(self.inputs), rows), np.float32)
+        plain, curves = 0, width
+        for at, each in enumerate(self.inputs):
+            progress.check()
+            column = dataset[each.name]
+            if isinstance(each, Number):
+                forms = each.forms(column).take(column.codes, axis=1)
+                expanded[plain], expanded[curves : curves + _CURVES] = forms[0], forms[1:]
+                compact[at], curves = forms[0], curves + _CURVES
+                if each.has_blank:
+                    expanded[plain + 1] = blank = column.codes == MISSING
+                    compact[at, blank] = -2 * _FURTHEST
+            else:
+                compact[at] = slots = each.slots(column)[column.codes]
+                marked = np.flatnonzero(slots)
+                expanded[plain + slots[marked] - 1, marked] = 1
+            plain += len(each.terms)
+        return Prepared(expanded.T, width, compact.T)
+
+
+def fit_encoder(
+    training: Dataset, names: Sequence[str], bands: Mapping[str, Sequence[float]]
+) -> Encoder:
+    columns = [training[name] for name in names]
+    tallies = {
+        column.name: _tally(column, bands.get(column.name, ()))
+        for column in columns
+        if column.type is not ColumnType.NUMBER or column.name in bands or column.distinct <= 2
+    }
+    sizes = np.sort(np.concatenate([np.zeros(0), *(counts[1:] for _, counts in tallies.values())]))
+    crowded_out = sizes[-MOST_DUMMIES - 1] + 1 if len(sizes) > MOST_DUMMIES else 0
+    fewest = max(_RARE_ROWS, _RARE_SHARE * len(training), crowded_out)
+    inputs: list[Number | Category] = []
+    for column in columns:
+        if column.name not in tallies:
+            inputs.append(Number.fit(column))
+            continue
+        texts, counts = tallies[column.name]
+        kept = (counts >= fewest) | (np.array(pc.utf8_length(texts)) == 0)
+        kept[0] = True
+        levels, thresholds = texts.filter(kept).to_pylist(), sorted(set(bands.get(column.name, ())))
+        inputs.append(
+            Category(column.name, column.type, tuple(levels), not kept.all(), tuple(thresholds))
+        )
+    if not (varying := tuple(each for each in inputs if each.terms)):
+        raise InputError("No column that is left to predict from varies in the training records.")
+    return Encoder(varying)
+
+
+def read_thresholds(name: str, text: str) -> tuple[float, ...]:
+    try:
+        thresholds = sorted({float(part) for part in text.replace(",", " ").split()})
+    except ValueError:
+        thresholds = []
+    if not thresholds or not np.isfinite(thresholds).all():
+        raise InputError(f"Give the thresholds of ‘{name}’ as numbers, such as 135, 146.")
+    return tuple(thresholds)
+
+
+def band_names(thresholds: Sequence[float]) -> list[str]:
+    marks = [f"{threshold:.12g}" for threshold in sorted(set(thresholds))]
+    between = (f"{low} to under {high}" for low, high in pairwise(marks))
+    names = [f"under {marks[0]}", *between, f"{marks[-1]} or more"]
+    if len(names) == 3:
+        return [f"{a} ({b})" for a, b in zip(("low", "normal", "high"), names, strict=True)]
+    return names
+
+
+def _texts(column: Column, thresholds: Sequence[float]) -> pa.Array:
+    """Each label as a category sees it: itself, or the name of its band."""
+    if not thresholds:
+        return column.labels
+    assert column.values is not None
+    bands = np.searchsorted(sorted(set(thresholds)), column.values, side="right") + 1
+    bands[MISSING] = 0
+    return pa.array(["", *band_names(thresholds)]).take(bands)
+
+
+def _tally(column: Column, thresholds: Sequence[float]) -> tuple[pa.Array, np.ndarray]:
+    """The levels that occur, commonest first, and their counts."""
+    coded = _texts(column, thresholds).dictionary_encode()
+    counts = np.bincount(coded.indices.to_numpy(), column.counts)
+    order = np.argsort(-counts, stable=True)[: np.count_nonzero(counts)]
+    return coded.dictionary.take(order), counts[order]

@@ -1,0 +1,82 @@
+"""Logistic regressions on the terms, on the autoencoder's features, or on both."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.prediction.preparation import Prepared
+
+# A prior standard deviation of 5 in the log odds. It only matters to a level with no events,
+# whose coefficient would otherwise run to infinity.
+_PRIOR_PRECISION = 0.04
+_MOST_STEPS = 50
+_SETTLED = 1e-4  # the gain in log likelihood that one more step would bring
+_BLOCK = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    intercept: float
+    terms: np.ndarray  # which columns of `Prepared.expanded` it uses
+    term_weights: np.ndarray
+    feature_weights: np.ndarray  # empty if it uses none
+
+    @property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.term_weights) + np.count_nonzero(self.feature_weights))
+
+    def probabilities(self, prepared: Prepared, features: np.ndarray) -> np.ndarray:
+        weights = np.zeros(prepared.expanded.shape[1], np.float32)
+        weights[self.terms] = self.term_weights
+        log_odds = prepared.expanded @ weights + np.float64(self.intercept)
+        if len(self.feature_weights):
+            log_odds += features @ self.feature_weights.astype(np.float32)
+        return logistic(log_odds)
+
+
+def logistic(log_odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -35, 35)))
+
+
+def fit_logistic(
+    inputs: np.ndarray, events: np.ndarray, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Coefficients, with the intercept first, and their standard errors, by Newton's method."""
+    centre = inputs.mean(axis=0, dtype=float)
+    design = np.ones((len(inputs), inputs.shape[1] + 1), np.float32)
+    np.subtract(inputs, centre.astype(np.float32), out=design[:, 1:])
+    prior = np.r_[0, np.full(inputs.shape[1], _PRIOR_PRECISION)]
+
+    def cost_at(point: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds = (design @ point.astype(np.float32)).astype(float)
+        loss = np.logaddexp(0, np.where(events, -log_odds, log_odds)).sum()
+        return float(loss + prior @ point**2 / 2), log_odds
+
+    point = np.r_[np.log(events.mean() / (1 - events.mean())), np.zeros(inputs.shape[1])]
+    cost, log_odds = cost_at(point)
+    for _ in range(_MOST_STEPS):
+        chances, hessian = logistic(log_odds), np.diag(prior)
+        roots = np.sqrt(chances * (1 - chances)).astype(np.float32)[:, None]
+        for at in range(0, len(design), _BLOCK):
+            progress.check()
+            weighted = design[at : at + _BLOCK] * roots[at : at + _BLOCK]
+            hessian += weighted.T @ weighted
+        gradient = (chances - events).astype(np.float32) @ design + prior * point
+        step = np.linalg.solve(hessian, gradient)
+        while (gain := abs(step @ gradient)) > _SETTLED and (trial := cost_at(point - step))[
+            0
+        ] > cost:
+            step /= 2
+        point = point - step
+        if gain <= _SETTLED:
+            break
+        cost, log_odds = trial
+    if log_odds[events].min() > log_odds[~events].max():
+        raise InputError(
+            "its inputs separate the outcome perfectly in the training records, so logistic "
+            "regression has no answer. Look for a column that gives the outcome away"
+        )
+    point[0] -= point[1:] @ centre
+    return point, np.sqrt(np.abs(np.diag(np.linalg.inv(hessian))))

@@ -1,0 +1,113 @@
+"""Decision trees as our own arrays, so that a fitted model can be saved without pickle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.threads import thread_team
+from cmr_desktop.prediction.preparation import Category, Encoder
+from cmr_desktop.prediction.regression import logistic
+
+_PRIOR_ROWS = 100  # a level's event rate is drawn towards the overall one, as if by so many rows
+_PATHS_AT_ONCE = 60_000  # pairs of a row and a tree: few enough to stay in the cache
+_ROWS_AT_ONCE = 2000
+_STEPS_BETWEEN_SWEEPS = 4
+
+
+class Nodes(NamedTuple):
+    """One tree as a library gives it. Children are numbered within the tree."""
+
+    is_leaf: np.ndarray
+    column: np.ndarray
+    threshold: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    value: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class LevelRates:
+    """Each category's levels as their event rates, so that one split can part any two sets."""
+
+    rates: dict[int, np.ndarray]
+
+    @classmethod
+    def fit(cls, encoder: Encoder, compact: np.ndarray, events: np.ndarray) -> "LevelRates":
+        rates = {}
+        for at, each in enumerate(encoder.inputs):
+            if isinstance(each, Category):
+                slots, size = compact[:, at].astype(np.intp), len(each.levels) + 1
+                hits, rows = np.bincount(slots, events, size), np.bincount(slots, None, size)
+                rates[at] = (hits + _PRIOR_ROWS * events.mean()) / (rows + _PRIOR_ROWS)
+        return cls(rates)
+
+    def apply(self, compact: np.ndarray) -> np.ndarray:
+        values = compact.copy(order="F")
+        for at, rates in self.rates.items():
+            values[:, at] = rates[compact[:, at].astype(np.intp)]
+        return np.ascontiguousarray(values)
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """All the trees' nodes, end to end. A leaf is its own child."""
+
+    levels: LevelRates | None  # None where the trees were grown on dummy variables
+    roots: np.ndarray
+    column: np.ndarray
+    threshold: np.ndarray
+    children: np.ndarray  # left and right
+    value: np.ndarray
+    start: float | None  # boosting adds leaves to these log odds; a forest averages them
+
+    @classmethod
+    def of(cls, trees: Sequence[Nodes], levels: LevelRates | None, start: float | None) -> "Trees":
+        sizes = [len(tree.value) for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        nodes = Nodes(*map(np.concatenate, zip(*trees, strict=True)))
+        children = np.c_[nodes.left, nodes.right] + np.repeat(roots, sizes)[:, None]
+        children[nodes.is_leaf] = np.flatnonzero(nodes.is_leaf)[:, None]
+        # Rounding down keeps every single-precision input on the side where the library has it.
+        threshold = nodes.threshold.astype(np.float32)
+        threshold = np.where(
+            threshold > nodes.threshold, np.nextafter(threshold, -np.inf), threshold
+        )
+        column = np.where(nodes.is_leaf, 0, nodes.column).astype(np.int16)
+        value = nodes.value.astype(np.float32)
+        return cls(levels, roots, column, threshold, children.astype(np.int32), value, start)
+
+    @property
+    def columns_used(self) -> np.ndarray:
+        return np.unique(self.column[self.children[:, 0] != self.children[:, 1]])
+
+    def probabilities(self, values: np.ndarray, progress: Progress) -> np.ndarray:
+        column, children = self.column.astype(np.intp), self.children.astype(np.intp).ravel()
+
+        def total_of_leaves(at: int) -> np.ndarray:
+            rows = np.ascontiguousarray(values[at : at + _ROWS_AT_ONCE])
+            totals, together = np.zeros(len(rows)), _PATHS_AT_ONCE // len(rows)
+            for first in range(0, len(self.roots), together):
+                progress.check()
+                roots = self.roots[first : first + together]
+                node = np.repeat(roots, len(rows))
+                start = np.tile(np.arange(len(rows)) * rows.shape[1], len(roots))
+                while len(node):
+                    for _ in range(_STEPS_BETWEEN_SWEEPS):
+                        goes_right = rows.take(start + column.take(node)) > self.threshold.take(
+                            node
+                        )
+                        node = children.take(2 * node + goes_right)
+                    ended = children.take(2 * node) == node
+                    done, going = np.flatnonzero(ended), np.flatnonzero(~ended)
+                    owners = start.take(done) // rows.shape[1]
+                    totals += np.bincount(owners, self.value.take(node.take(done)), len(rows))
+                    node, start = node.take(going), start.take(going)
+            return totals
+
+        with thread_team() as run_each:
+            parts = run_each(total_of_leaves, range(0, len(values), _ROWS_AT_ONCE))
+            totals = np.concatenate(list(parts))
+        return totals / len(self.roots) if self.start is None else logistic(self.start + totals)

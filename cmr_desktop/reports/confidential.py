@@ -1,0 +1,36 @@
+"""Record-level tables of numbers, as a CSV file that is marked in its name and first line."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow import csv
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.files import replacing
+
+MARK = "CONFIDENTIAL"
+FIRST_LINE = f"{MARK}: each row describes a single record. Keep this file inside your secure area."
+
+
+def marked(path: Path) -> Path:
+    stem = path.stem if path.suffix.lower() == ".csv" else path.name
+    return path.with_name(f"{stem}.csv" if MARK in stem.upper() else f"{stem}-{MARK}.csv")
+
+
+def write_confidential(path: Path, parts: Iterable[pa.Table], inputs: Sequence[Path]) -> Path:
+    """Returns the path that was written. The parts hold numbers only, so need no quoting."""
+    target = marked(path)
+    if target.exists() and any(read.exists() and target.samefile(read) for read in inputs):
+        raise InputError(
+            f"{target.name} is one of the files that were opened. Choose another name."
+        )
+    if target.exists() and target != path:  # the user has not agreed to replace this one
+        raise InputError(f"{target.name} already exists. Choose another name, or that one in full.")
+    with replacing(target) as (staged,), staged.open("wb") as file:
+        file.write(f"{FIRST_LINE}\n".encode())
+        for at, part in enumerate(parts):
+            csv.write_csv(
+                part, file, csv.WriteOptions(include_header=not at, quoting_header="none")
+            )
+    return target

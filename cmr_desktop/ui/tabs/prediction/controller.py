@@ -1,0 +1,176 @@
+"""The tab's one job at a time, and the results that its pages share."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.prediction.results import OutcomeResult, PredictionRun, Study
+from cmr_desktop.prediction.settings import PredictionSettings, SimulationSettings
+from cmr_desktop.project.project import Change
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.workspace import Workspace
+from cmr_desktop.workflows import predicting, prediction_uses, simulation
+
+Export = Callable[[PredictionRun, Extract, Path, Progress], Path]
+
+
+class PredictionController(QObject):
+    changed = Signal()  # the results on show, or whether a job is under way
+    progressed = Signal(float, str)
+    failed = Signal(str)
+    demo_opened = Signal()
+
+    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+        super().__init__(parent)
+        self.workspace = workspace
+        self.job: Job | None = None
+        self._unfinished: PredictionRun | Study | None = None
+        self._columns_in_use: set[str] = set()
+        self._place = 0
+        workspace.changed.connect(self._follow_project)
+
+    @property
+    def extract(self) -> Extract | None:
+        return self.workspace.project.extract
+
+    @property
+    def run(self) -> PredictionRun | None:
+        if isinstance(self._unfinished, PredictionRun):
+            return self._unfinished
+        return self.workspace.project.prediction
+
+    @property
+    def study(self) -> Study | None:
+        if isinstance(self._unfinished, Study):
+            return self._unfinished
+        return self.workspace.project.study
+
+    @property
+    def result(self) -> OutcomeResult | None:
+        """Of the outcome on show."""
+        run = self.run
+        return run.outcomes[self._place if self._place < len(run.outcomes) else 0] if run else None
+
+    @property
+    def is_stale(self) -> bool:
+        run, extract = self.run, self.extract
+        return bool(run and (not extract or extract.dataset.fingerprint != run.fingerprint))
+
+    @property
+    def busy(self) -> str:
+        """Why no other job can start."""
+        return "Wait for the work in hand to end, or stop it." if self.job else ""
+
+    def show_outcome(self, place: int) -> None:
+        self._place = place
+        self.changed.emit()
+
+    def open_demo(self) -> None:
+        def keep(extract: Extract) -> None:
+            self.workspace.apply(Change(f"Open {extract.name}", lambda p: p.with_extract(extract)))
+            self.job = None
+            self.demo_opened.emit()
+
+        self._start(predicting.open_prediction_demo, keep)
+
+    def compare(self, settings: PredictionSettings) -> None:
+        if extract := self.extract:
+            self._start(partial(predicting.compare, extract, settings), self._keep, extract)
+
+    def simulate(self, settings: SimulationSettings) -> None:
+        self._start(partial(simulation.simulate, settings), self._keep)
+
+    def validate(self, paths: list[Path] | None) -> None:
+        """On these files, or else on the open records."""
+        run, extract = self.run, self.extract
+        assert run and extract
+
+        def work(progress: Progress) -> PredictionRun:
+            later = (
+                prediction_uses.open_later(run, paths, progress.part(0, 0.4)) if paths else extract
+            )
+            return prediction_uses.validate(run, later, progress.part(0.4, 1))
+
+        name = paths[0].name if paths else extract.name
+        self._revise(run, f"Validate the models on {name}", work)
+
+    def match(self, ratio: int) -> None:
+        run, extract, result = self.run, self.extract, self.result
+        assert run and extract and result
+        work = partial(prediction_uses.match, run, extract, result.outcome, ratio)
+        self._revise(run, f"Match controls for ‘{result.outcome.column}’, 1 to {ratio}", work)
+
+    def export(self, what: str, write: Export, path: Path) -> None:
+        run, extract = self.run, self.extract
+        assert run and extract
+
+        def record(written: Path) -> None:
+            self.workspace.history.record(f"Export confidential {what} as {written.name}")
+            self.workspace.announced.emit(f"Saved {written.name}, for internal use only.")
+
+        self._start(partial(write, run, extract, path), record)
+
+    def stop(self) -> None:
+        if self.job:
+            self.job.cancel()
+            kept = " The finished repeats are kept." if self._unfinished else ""
+            self._keep_finished_repeats()
+            self.workspace.announced.emit(f"Stopped.{kept}")
+
+    def _revise(self, run: PredictionRun, description: str, work: Callable[..., Any]) -> None:
+        def keep(revised: PredictionRun) -> None:
+            if self.workspace.project.prediction is run:  # it may since have been undone
+                self.workspace.apply(Change(description, lambda p: replace(p, prediction=revised)))
+
+        self._start(work, keep)
+
+    def _keep(self, result: PredictionRun | Study) -> None:
+        self._unfinished = None
+        if isinstance(result, Study):
+            self.workspace.apply(simulation.keeping(result))
+        else:
+            self.workspace.apply(predicting.keeping(result))
+
+    def _keep_finished_repeats(self) -> None:
+        if self._unfinished:
+            self._keep(self._unfinished)
+
+    def _start(
+        self, work: Callable[..., Any], on_done: Callable[..., None], extract: Extract | None = None
+    ) -> None:
+        if self.job:
+            return
+
+        def show(unfinished: PredictionRun | Study) -> None:
+            self._unfinished = unfinished
+            self.changed.emit()
+
+        def fail(message: str) -> None:
+            self._keep_finished_repeats()
+            self.failed.emit(message)
+
+        def end() -> None:
+            if self.job is job:
+                self.job = self._unfinished = None
+                self.changed.emit()
+
+        self._columns_in_use = set(extract.dataset.names) if extract else set()
+        job = self.job = Job(work, on_done, fail, self.progressed.emit, show, end)
+        self.workspace.jobs.start_long(job)
+        self.changed.emit()
+
+    def _follow_project(self) -> None:
+        # A column that has gone may have been marked as an identifier, which no result may hold.
+        if self.job and self._columns_in_use - set(
+            self.extract.dataset.names if self.extract else ()
+        ):
+            self.job.cancel()
+        if self.job and self.job.cancelled.is_set():
+            self._unfinished = None
+        self.changed.emit()

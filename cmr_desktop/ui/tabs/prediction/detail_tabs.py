@@ -1,0 +1,67 @@
+"""A set of inner tabs, some of which show one chosen model."""
+
+from collections.abc import Mapping
+
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from cmr_desktop.prediction.results import Assessment
+from cmr_desktop.prediction.settings import Model
+from cmr_desktop.ui.tabs.prediction.model_pages import (
+    CalibrationPage,
+    CurvesPage,
+    ModelsPage,
+    SubgroupsPage,
+)
+from cmr_desktop.ui.widgets.parts import combo, holder, stack
+from cmr_desktop.ui.workspace import Workspace
+
+
+class DetailTabs(QTabWidget):
+    """A page is filled in only when it is turned to, so that a new result never stalls."""
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        super().__init__()
+        self.tabBar().setAccessibleName(name)
+        self.models = ModelsPage(workspace)
+        self.curves = CurvesPage(workspace)
+        self.calibration, self.subgroups = CalibrationPage(workspace), SubgroupsPage(workspace)
+        self.model = combo("Model on show", 14)
+        self.setCornerWidget(self.model)
+        self._assessments: Mapping[Model, Assessment] = {}
+        self._filled: set[int] = set()
+        self._of_one_model: dict[int, CurvesPage | CalibrationPage | SubgroupsPage] = {
+            1: self.curves,
+            2: self.calibration,
+            3: self.subgroups,
+        }
+        titles = ("Models", "Curves", "Calibration", "Subgroups")
+        for title, page in zip(titles, (self.models, *self._of_one_model.values()), strict=True):
+            self.add_page(title, page)
+        self.currentChanged.connect(self._fill)
+        self.model.activated.connect(self._refill)
+
+    def add_page(self, title: str, page: QWidget) -> None:
+        content = holder(stack(page))
+        content.setContentsMargins(0, 6, 0, 0)
+        self.addTab(content, title)
+
+    def show_assessments(self, assessments: Mapping[Model, Assessment], best: Model | None) -> None:
+        if assessments is not self._assessments:
+            self._assessments = assessments
+            self.model.clear()
+            self.model.addItems(list(assessments))
+            self.model.setCurrentText(best or "")
+            for place in self._of_one_model:
+                self.setTabEnabled(place, bool(assessments))
+            self._refill()
+
+    def _refill(self) -> None:
+        self._filled.clear()
+        self._fill()
+
+    def _fill(self) -> None:
+        place = self.currentIndex()
+        self.model.setVisible(place in self._of_one_model)
+        if place in self._of_one_model and place not in self._filled and self._assessments:
+            self._filled.add(place)
+            self._of_one_model[place].show_model(Model(self.model.currentText()), self._assessments)

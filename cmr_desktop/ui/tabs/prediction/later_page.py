@@ -1,0 +1,67 @@
+"""Validating the saved models on a later file."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from cmr_desktop.prediction.findings import validation_cautions, validation_sentence
+from cmr_desktop.prediction.tables import ranked
+from cmr_desktop.ui.tabs.data.fields import FILE_TYPES
+from cmr_desktop.ui.tabs.prediction.controller import PredictionController
+from cmr_desktop.ui.tabs.prediction.detail_tabs import DetailTabs
+from cmr_desktop.ui.widgets.banner import Banner
+from cmr_desktop.ui.widgets.parts import STRETCH, button, label, row, set_obstacle, stack
+
+_ABOUT = (
+    "The first repeat’s models are saved with the project. Test them, unchanged, on a later file "
+    "that has the same columns and the outcome."
+)
+
+
+class LaterPage(QWidget):
+    def __init__(self, controller: PredictionController) -> None:
+        super().__init__()
+        self._controller = controller
+        self.file_button = button("Validate on a file…", self._choose_files, "open", primary=True)
+        self.open_button = button("Validate on the open records", lambda: controller.validate(None))
+        self.sentence, self.caution = label(look="strong"), Banner()
+        self.sentence.setMinimumWidth(1)
+        self.details = DetailTabs(controller.workspace, "Results on the later file")
+        actions = row(label(_ABOUT, "muted"), self.file_button, self.open_button)
+        actions.setStretch(0, 1)
+        layout = stack(actions, self.sentence, self.caution, self.details, STRETCH, gap=6)
+        layout.setStretchFactor(self.details, 1000)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        controller = self._controller
+        run, result = controller.run, controller.result
+        obstacle = controller.busy or ("" if run else "Compare the models first.")
+        same = (
+            ""
+            if controller.is_stale
+            else "The open records are those that the models were made from."
+        )
+        set_obstacle(self.file_button, obstacle)
+        set_obstacle(self.open_button, obstacle or same)
+        validation = run.validation if run else None
+        found = (
+            (e for e in validation.outcomes if e.outcome == result.outcome)
+            if validation and result
+            else ()
+        )
+        later = next(iter(found), None)
+        self.details.setVisible(later is not None)
+        self.sentence.setText("" if run else obstacle)
+        self.caution.clear()
+        if validation and (cautions := validation_cautions(validation)):
+            self.caution.say(" ".join(cautions), "warning" if validation.shifted else "note")
+        if validation and later and result:
+            self.sentence.setText(validation_sentence(validation, later, result))
+            self.details.models.show_table(later.table, "Each saved model on the later records.")
+            self.details.show_assessments(later.assessments, next(iter(ranked(result)), None))
+
+    def _choose_files(self) -> None:
+        names, _ = QFileDialog.getOpenFileNames(self, "Validate on a later file", "", FILE_TYPES)
+        if names:
+            self._controller.validate([Path(name) for name in names])

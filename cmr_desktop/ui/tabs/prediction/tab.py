@@ -1,0 +1,144 @@
+"""The Prediction tab: its layout, and which page is on show."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
+
+from cmr_desktop.prediction.demo import DEMO_SETTINGS
+from cmr_desktop.prediction.findings import PURPOSE
+from cmr_desktop.ui.tabs.prediction.comparison_page import ComparisonPage
+from cmr_desktop.ui.tabs.prediction.controller import PredictionController
+from cmr_desktop.ui.tabs.prediction.controls_page import ControlsPage
+from cmr_desktop.ui.tabs.prediction.later_page import LaterPage
+from cmr_desktop.ui.tabs.prediction.setup_panel import SetupPanel
+from cmr_desktop.ui.tabs.prediction.simulation_page import SimulationPage
+from cmr_desktop.ui.widgets.banner import Banner
+from cmr_desktop.ui.widgets.parts import (
+    GAP,
+    STRETCH,
+    button,
+    card,
+    combo,
+    holder,
+    label,
+    row,
+    scrolled,
+    set_obstacle,
+    stack,
+)
+from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
+from cmr_desktop.ui.workspace import Workspace
+
+_ABOUT = (
+    "Find out how well an outcome, such as readmission, can be predicted from the other columns, "
+    "and whether features learnt by an autoencoder do better than LASSO or a random forest."
+)
+_SIDE_WIDTH = 42  # in digits' widths, so that it follows the font
+
+
+class PredictionTab(QWidget):
+    data_requested = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.controller = controller = PredictionController(workspace, self)
+        self.setup = SetupPanel(controller)
+        self.comparison, self.later = ComparisonPage(workspace), LaterPage(controller)
+        self.controls, self.simulation = ControlsPage(controller), SimulationPage(controller)
+        self.problem, self.stale, self.progress = Banner(), Banner(), ProgressStrip(controller.stop)
+        self.progress.cancel_button.setText("Stop")
+        self.progress.cancel_button.setToolTip("The repeats that have finished are kept.")
+        self._job: object = None
+        self.outcome = combo("Outcome on show", 22)
+        self.outcome.activated.connect(controller.show_outcome)
+
+        self.next_step = label(look="muted")
+        self.data_button = button("Open an extract", self.data_requested.emit, "open", primary=True)
+        self.demo_button = button("Try the synthetic demo", controller.open_demo, "play")
+        invitation = [label("Prediction", "title"), label(_ABOUT), self.next_step]
+        for text in invitation:
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        offers = row(STRETCH, self.data_button, self.demo_button, STRETCH)
+        self._first_page = QStackedWidget()
+        self._first_page.addWidget(holder(stack(STRETCH, *invitation, offers, STRETCH, gap=12), 60))
+        self._first_page.addWidget(self.comparison)
+        self.pages = QTabWidget()
+        self.pages.tabBar().setAccessibleName("Parts of Prediction")
+        self.pages.setCornerWidget(self.outcome)
+        for title, page in {
+            "Comparison": self._first_page,
+            "Later file": self.later,
+            "Matched controls and features": self.controls,
+            "Simulation study": self.simulation,
+        }.items():
+            content = holder(stack(page))
+            content.setContentsMargins(2, GAP, 2, 0)
+            self.pages.addTab(content, title)
+
+        left = scrolled(holder(stack(card(stack(self.setup)))))
+        left.setFixedWidth(_SIDE_WIDTH * self.fontMetrics().horizontalAdvance("0"))
+        results = card(stack(self.pages, label(PURPOSE, "muted"), gap=4), GAP)
+        right = stack(self.problem, self.stale, results, self.progress, gap=6)
+        right.setStretchFactor(results, 1)
+        layout = row(left, right)
+        layout.setContentsMargins(GAP, GAP, GAP, 0)
+        self.setLayout(layout)
+
+        self.setup.compare_button.clicked.connect(lambda: self.pages.setCurrentIndex(0))
+        self.pages.currentChanged.connect(self._refresh)
+        controller.changed.connect(self._refresh)
+        controller.progressed.connect(self.progress.report)
+        controller.failed.connect(self._on_failure)
+        controller.demo_opened.connect(self._compare_demo)
+        self._refresh()
+
+    def _compare_demo(self) -> None:
+        self.pages.setCurrentIndex(0)
+        self.setup.use(DEMO_SETTINGS)
+        self.setup.compare()
+
+    def _on_failure(self, message: str) -> None:
+        self.problem.say(message, "problem", ("Dismiss", self.problem.clear))
+
+    def _refresh(self) -> None:
+        controller = self.controller
+        run, result, page = controller.run, controller.result, self.pages.currentIndex()
+        self._show_activity()
+        self._first_page.setCurrentIndex(run is not None)
+        self.outcome.clear()
+        self.outcome.setVisible(
+            bool(run and len(run.outcomes) > 1) and page < self.pages.count() - 1
+        )
+        if run and result:
+            self.outcome.addItems([each.outcome.column for each in run.outcomes])
+            self.outcome.setCurrentText(result.outcome.column)
+            self.comparison.show_result(run, result)
+        if page:
+            refreshers = (self.later.refresh, self.controls.refresh, self.simulation.refresh)
+            refreshers[page - 1]()
+        if run and controller.is_stale and not controller.job:
+            self.stale.say(
+                "These results are out of date: the open records are not those that they were made "
+                f"from ({run.source}).",
+                "warning",
+                ("Compare again", self.setup.compare),
+            )
+        else:
+            self.stale.clear()
+
+    def _show_activity(self) -> None:
+        controller, job = self.controller, self.controller.job
+        for offer in (self.data_button, self.demo_button):
+            offer.setVisible(controller.extract is None)
+        set_obstacle(self.demo_button, controller.busy, "Made-up hospital stays")
+        if controller.extract is None:
+            self.next_step.setText("First open an extract, or try made-up hospital stays.")
+        elif job:
+            self.next_step.setText("Results will appear as each repeat ends.")
+        else:
+            self.next_step.setText("Choose Compare the models. It asks what to predict.")
+        if job is None:
+            self.progress.end()
+        elif job is not self._job:
+            self.problem.clear()
+            self.progress.begin()
+        self._job = job

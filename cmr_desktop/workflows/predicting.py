@@ -1,0 +1,149 @@
+"""Comparing the prediction models on an extract."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from cmr_desktop import __version__
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.prediction.cohort import Cohort
+from cmr_desktop.prediction.comparison import first_result, with_repeat
+from cmr_desktop.prediction.demo import DEMO_STAYS, synthetic_stays
+from cmr_desktop.prediction.description import missing_table
+from cmr_desktop.prediction.inputs import Cause, LeftOut, left_out
+from cmr_desktop.prediction.later import strange_shares, training_digests
+from cmr_desktop.prediction.outcomes import check_values, column_of
+from cmr_desktop.prediction.results import PredictionRun
+from cmr_desktop.prediction.settings import PredictionSettings
+from cmr_desktop.prediction.trial import Trial, run_trial
+from cmr_desktop.project.project import Change
+from cmr_desktop.records.dataset import ColumnType, Dataset, Role
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.wording import counted, listed, quoted
+from cmr_desktop.workflows.opening import open_synthetic
+
+
+def open_prediction_demo(progress: Progress) -> Extract:
+    name, recipe = "Synthetic hospital stays", f"synthetic stays {DEMO_STAYS}"
+    return open_synthetic(synthetic_stays, name, recipe, progress)
+
+
+def preview_inputs(
+    extract: Extract, settings: PredictionSettings, progress: Progress
+) -> tuple[LeftOut, ...]:
+    """The columns that a comparison with these settings would leave out."""
+    withheld = (
+        LeftOut(column.name, Cause.UNUSABLE, "a direct identifier")
+        for column in extract.frame.columns
+        if column.name not in extract.dataset.names
+    )
+    return *withheld, *left_out(extract.dataset, extract.choices, settings, progress)
+
+
+def compare(extract: Extract, settings: PredictionSettings, progress: Progress) -> PredictionRun:
+    """The run so far is offered as a partial result after each repeat."""
+    for run, _, _ in repeats(extract, settings, progress):
+        progress.partial(lambda: run)  # noqa: B023 (it is called at once)
+    return run
+
+
+def repeats(
+    extract: Extract, settings: PredictionSettings, progress: Progress
+) -> Iterator[tuple[PredictionRun, Cohort, Trial]]:
+    """After each repeat: the run so far, its records, and that repeat's own predictions."""
+    watch, dataset, run = Stopwatch(), extract.dataset, None
+    with watch.stage("check"):
+        progress.report(0, "Looking for columns that give the outcome away")
+        _check_settings(dataset, settings)
+        cohort = Cohort.of(dataset, settings)
+        unused = preview_inputs(extract, settings, progress)
+        names = _input_names(dataset, settings, unused)
+    planned = settings.planned_repeats
+    for repeat in range(planned):
+        part = progress.part(repeat / planned, (repeat + 1) / planned)
+        trial = run_trial(cohort, names, settings, repeat, watch, part)
+        with watch.stage("assess"):
+            if run is None:
+                run = _first_run(extract, settings, cohort, unused, trial, progress)
+            else:
+                cards = (trial.outcomes[each.outcome].scorecard for each in run.outcomes)
+                run = replace(run, outcomes=tuple(map(with_repeat, run.outcomes, cards)))
+        yield replace(run, seconds=dict(watch.seconds)), cohort, trial
+
+
+def keeping(run: PredictionRun) -> Change:
+    outcomes = quoted((result.outcome.column for result in run.outcomes), 3)
+    repeats_done = counted(run.repeats, "repeat")
+    # The audit trail holds no values from the records.
+    unquoted = {"outcomes": {"__all__": {"positive"}}}
+    return Change(
+        f"Compare models of {outcomes} ({repeats_done}, seed {run.settings.seed})",
+        lambda project: replace(project, prediction=run),
+        details=run.settings.model_dump_json(exclude=unquoted),
+    )
+
+
+def _first_run(
+    extract: Extract,
+    settings: PredictionSettings,
+    cohort: Cohort,
+    unused: tuple[LeftOut, ...],
+    trial: Trial,
+    progress: Progress,
+) -> PredictionRun:
+    encoder, training = (
+        trial.representation.encoder,
+        cohort.dataset.take(np.flatnonzero(trial.trained)),
+    )
+    return PredictionRun(
+        source=extract.name,
+        fingerprint=extract.dataset.fingerprint,
+        version=__version__,
+        settings=settings,
+        choices=extract.choices,
+        by_patient=cohort.groups is not None,
+        is_sample=cohort.is_sample,
+        left_out=unused,
+        refused=cohort.refused,
+        representation=trial.representation,
+        training_digests=training_digests(training, encoder),
+        strange_shares=strange_shares(training, encoder),
+        missing=missing_table(cohort.dataset, encoder),
+        outcomes=tuple(
+            first_result(extract.dataset, cohort, outcome, trial, settings, progress)
+            for outcome in cohort.labels
+        ),
+        seconds={},
+    )
+
+
+def _check_settings(dataset: Dataset, settings: PredictionSettings) -> None:
+    check_values(dataset, settings.outcomes)
+    if len({outcome.column for outcome in settings.outcomes}) < len(settings.outcomes):
+        raise InputError("Name each outcome column only once.")
+    named = (settings.columns, settings.afterwards, settings.trusted, settings.important)
+    for name in (name for names in named for name in names or ()):
+        column_of(dataset, name)
+    for name in settings.bands:
+        if column_of(dataset, name).type is not ColumnType.NUMBER:
+            raise InputError(f"‘{name}’ does not hold numbers, so it cannot be banded.")
+    for name in settings.subgroups or ():
+        if column_of(dataset, name).role is Role.PATIENT:
+            raise InputError(f"‘{name}’ is the patient ID, so it cannot make subgroups.")
+
+
+def _input_names(
+    dataset: Dataset, settings: PredictionSettings, unused: tuple[LeftOut, ...]
+) -> list[str]:
+    reasons = {each.column: f"‘{each.column}’ ({each.reason})" for each in unused}
+    if refused := [reasons[name] for name in settings.important if name in reasons]:
+        raise InputError(
+            f"An important variable cannot be one that is left out: {listed(refused)}."
+        )
+    if not (names := [name for name in dataset.names if name not in reasons]):
+        raise InputError(
+            f"No column is left to predict from. Left out: {listed(reasons.values())}."
+        )
+    return names

@@ -1,0 +1,47 @@
+"""Running each peer, or recalling its figures from a file, since together they are slow."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from cmr_desktop.learning.metrics import auc
+from tests.benchmarks import prediction_peers as peers
+from tests.benchmarks.prediction_cases import case
+
+LAYERS = (300, 200)
+
+
+def auc_of_features(data, training, tested):
+    """The same judge for H2O's features and ours."""
+    scaler = StandardScaler().fit(training.astype(float))
+    model = LogisticRegression(solver="newton-cholesky")
+    model.fit(scaler.transform(training.astype(float)), data.events)
+    return auc(data.test_events, model.decision_function(scaler.transform(tested.astype(float))))
+
+
+def _glmnet(data):
+    found = peers.glmnet(data.training.expanded, data.events, data.folds)
+    scores = data.test.expanded @ np.array(found.pop("coefficients")[1:])
+    return found | {"auc": auc(data.test_events, scores)}
+
+
+def _forest(data):
+    took, scores = peers.forest(data.training.plain, data.events, data.test.plain)
+    return took | {"auc": auc(data.test_events, scores)}
+
+
+def _h2o(data):
+    took, features = peers.h2o_features(data.training.plain, data.test.plain, LAYERS)
+    return took | {"auc": auc_of_features(data, *features)}
+
+
+def peer_figures(peer, case_name, store: Path | None):
+    known = json.loads(store.read_text()) if store and store.exists() else {}
+    if (key := f"{peer} {case_name}") not in known:
+        known[key] = {"glmnet": _glmnet, "forest": _forest, "h2o": _h2o}[peer](case(case_name))
+        if store:
+            store.write_text(json.dumps(known, indent=2))
+    return known[key]
