@@ -27,21 +27,22 @@ class _Illness:
 
 _ASTHMA = _Illness(
     0.27, "141", 7, ("J45.9", "J45.9", "J45.0", "J46"),
-    {"R06.2": 0.26, "R06.0": 0.2, "J45.9": 0.14, "R05": 0.08, "J06.9": 0.04},
-    {"Z82.5": 0.24, "L20.9": 0.2, "J30.4": 0.14, "J06.9": 0.24, "Z91.0": 0.1, "R09.0": 0.16,
-     "J18.9": 0.06},
-    {"E89.3": 0.3, "E87.1": 0.14},
-    {"wheezy": 0.36, "tight chest": 0.14, "cough at night": 0.2, "fever": 0.14,
-     "known asthma": 0.3, "inhaler not helping": 0.12},
+    {"R06.2": 0.26, "R06.0": 0.2, "J45.9": 0.14, "R05": 0.1, "J06.9": 0.06, "R50.9": 0.04},
+    {"Z82.5": 0.24, "L20.9": 0.2, "J30.4": 0.14, "J06.9": 0.24, "T78.4": 0.1, "R00.0": 0.16,
+     "R50.9": 0.07, "B34.9": 0.08, "H66.9": 0.04},
+    {"E89.3": 0.3, "X52.9": 0.14},
+    {"wheezy": 0.36, "tightness": 0.1, "cough at night": 0.18, "cough": 0.2, "runny nose": 0.14,
+     "fever": 0.2,
+     "asthma": 0.3, "using inhaler": 0.12},
 )  # fmt: skip
 _MINOR = _Illness(
     0.33, "144", 4.5, ("J20.9", "R05", "R06.0", "R06.2", "J22"),
     {"R05": 0.24, "R06.0": 0.14, "R06.2": 0.07, "R50.9": 0.14, "J06.9": 0.1},
     {"J06.9": 0.26, "R50.9": 0.2, "H66.9": 0.12, "B34.9": 0.16, "J45.9": 0.1, "L20.9": 0.06,
-     "Z82.5": 0.05, "J30.4": 0.04, "R09.0": 0.06},
-    {"E89.3": 0.09, "E87.1": 0.06},
+     "Z82.5": 0.05, "J30.4": 0.04, "R00.0": 0.06},
+    {"E89.3": 0.09, "X52.9": 0.06},
     {"cough": 0.4, "fever": 0.36, "runny nose": 0.24, "wheezy": 0.12, "no wheeze": 0.1,
-     "cough at night": 0.08, "tight chest": 0.03, "inhaler not helping": 0.02},
+     "cough at night": 0.08, "tightness": 0.04, "using inhaler": 0.02},
 )  # fmt: skip
 _ILLNESSES = (
     _ASTHMA,
@@ -53,24 +54,25 @@ _ILLNESSES = (
         {"cough": 0.5, "more sputum": 0.4, "losing weight": 0.2, "wheezy": 0.1},
     ),
     _Illness(
-        0.06, "132", 1.5, ("P27.1", "J98.4"), {"R06.0": 0.35, "R06.2": 0.1, "R09.0": 0.15},
-        {"K21.9": 0.35, "R62.8": 0.25, "R09.0": 0.3, "Z99.8": 0.25, "J06.9": 0.2}, {"E87.1": 0.45,
+        0.06, "132", 1.5, ("P27.1", "J98.4"), {"R06.0": 0.35, "R06.2": 0.1, "R00.0": 0.15},
+        {"K21.9": 0.35, "R62.8": 0.25, "R00.0": 0.3, "Z99.8": 0.25, "J06.9": 0.2}, {"X52.9": 0.45,
          "E89.3": 0.1},
         {"born early": 0.4, "feeding poorly": 0.35, "wheezy": 0.15, "cough": 0.25},
     ),
     _Illness(
         0.16, "138", 0.6, ("J21.0", "J21.9"), {"J21.9": 0.3, "R06.0": 0.2, "R06.2": 0.1},
-        {"E86": 0.25, "R09.0": 0.3, "H66.9": 0.1, "R63.3": 0.25, "L20.9": 0.05}, {"E87.1": 0.35},
+        {"E86": 0.25, "R00.0": 0.3, "H66.9": 0.1, "R63.3": 0.25, "L20.9": 0.05}, {"X52.9": 0.35},
         {"feeding poorly": 0.45, "runny nose": 0.4, "wheezy": 0.25, "cough": 0.35},
     ),
     _Illness(
         0.13, "139", 4, ("J18.9", "J15.9"), {"J18.9": 0.3, "R50.9": 0.25, "R05": 0.15},
-        {"E86": 0.2, "R09.0": 0.25, "J90": 0.1, "J45.9": 0.15, "R11": 0.12}, {"E87.1": 0.25},
+        {"E86": 0.2, "R00.0": 0.25, "J90": 0.1, "J45.9": 0.15, "R11": 0.12}, {"X52.9": 0.25},
         {"fever": 0.65, "cough": 0.5, "chest pain": 0.15, "no wheeze": 0.15},
     ),
 )  # fmt: skip
 _ANYONES_CODES = {"K59.0": 0.04, "E66.9": 0.04, "Z88.0": 0.04, "R11": 0.05, "D50.9": 0.02}
 _ANYONES_WORDS = {"short of breath": 0.3, "unwell for two days": 0.3, "sent in by GP": 0.25}
+_PROCEDURES = {"X52.9": "Oxygen therapy", "E89.3": "Nebuliser therapy", "L99.7": "Long line"}
 _ETHNICITIES = {"White": 0.6, "Asian": 0.17, "Black": 0.1, "Mixed": 0.07, "Other": 0.03}
 _DISCHARGES = {"Home": 0.93, "Transferred": 0.04, "Home with nursing care": 0.03}
 
@@ -115,6 +117,7 @@ def synthetic_encounters(rows: int = ENCOUNTERS, seed: int = 0) -> tuple[pa.Tabl
                 "Admitting diagnosis": one_of(illness.admitting),
                 **_numbered("Diagnosis", diagnoses, 1 + SECONDARY_COLUMNS),
                 **_numbered("Procedure", procedures, 2),
+                "Procedure 1 title": _PROCEDURES[procedures[0]] if procedures else "",
                 "Triage note": ", ".join(any_of(_ANYONES_WORDS | illness.words)).capitalize(),
                 "APR-DRG": (_MINOR if miscoded[row] else illness).apr_drg,
             }

@@ -1,5 +1,6 @@
 """The records as encounters: one to a row, with an age in years."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.headings import Heading
 from cmr_desktop.records.shaping.frame import Frame
 from cmr_desktop.records.shaping.grouping import LARGEST_GROUP, group
+from cmr_desktop.screening.parts import family
 from cmr_desktop.screening.settings import ScreenSettings
 
 # The lowest age of each band. The paper names one of them: 4 to 8.
@@ -30,7 +32,7 @@ _ENCOUNTER = (
 )
 _POSITION = r"seq|sequence|position|pos|order|rank|priority"
 _LEADING = r"(?i)(principal|primary|main)( .*)?"
-_MOST_CODE_COLUMNS = 4  # a table with more is already wide, and its key marks a longer spell
+_MOST_NUMBERED = 2  # with more such columns a table is wide, and its key marks a longer spell
 
 
 def encounter_key(extract: Extract, settings: ScreenSettings) -> str:
@@ -38,7 +40,8 @@ def encounter_key(extract: Extract, settings: ScreenSettings) -> str:
     if settings.encounter is not None:
         return settings.encounter
     columns = extract.dataset.columns
-    if not 0 < sum(column.role is Role.CODE for column in columns) <= _MOST_CODE_COLUMNS:
+    codes = Counter(family(column.name) for column in columns if column.role is Role.CODE)
+    if not 0 < max(codes.values(), default=0) <= _MOST_NUMBERED:
         return ""
     for column in columns:
         sizes = column.counts[MISSING + 1 :]

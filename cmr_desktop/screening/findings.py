@@ -37,9 +37,9 @@ def headline(run: ScreenRun) -> str:
         )
     )
     return (
-        f"{'Inflated result. ' * run.settings.inflated}The screen tells the "
-        f"{counted(cases, 'encounter')} coded as {run.condition} from the other "
-        f"{len(run.cohort) - cases:,} {how}: AUC {area.describe()}."
+        f"{'Inflated result. ' * run.settings.inflated}The screen separates "
+        f"{counted(cases, 'encounter')} coded as {run.condition} from "
+        f"{len(run.cohort) - cases:,} others {how}: AUC {area.describe()}."
     )
 
 
@@ -102,7 +102,7 @@ def withheld_sentence(run: ScreenRun) -> str:
     codes = ["asthma codes"] if own.with_asthma else []
     if own.codes and own.condition != ASTHMA:
         codes.insert(0, f"codes that start with {listed(own.codes, 4, 'or')}")
-    words = [f"the words {quoted(own.words)}"] if own.words else []
+    words = [f"{quoted(own.words)} in free text"] if own.words else []
     parts = [*(f"‘{name}’" for name in names), *codes, *words]
     return f"Left out, since they give the answer away: {listed(parts, 8)}." if parts else ""
 
@@ -136,10 +136,10 @@ def cutoff_sentence(cutoff: Cutoff, outcome: Confusion) -> str:
 
 def review_sentence(listing: Listing, count: int, condition: str) -> str:
     some = counted(count, "encounter")
-    resemble = f"resemble{'s' * (count == 1)} those coded as {condition}"
+    resemble = f"resemble{'s' * (count == 1)} encounters coded as {condition}"
     return {
-        Listing.UNCODED: f"{some} with no code for it {resemble}. Check their coding.",
-        Listing.CODED: f"{some} {resemble} and already mention it, though not as a case.",
+        Listing.UNCODED: f"{some} with no such code {resemble}. Check the coding.",
+        Listing.CODED: f"{some} with such a code, but not counted as a case, {resemble}.",
         Listing.UNKNOWN: f"{some} had no term that the screen knows. Such a score says nothing.",
         Listing.ALL: f"{some}, by how closely they resemble those coded as {condition}.",
     }[listing]
@@ -187,6 +187,11 @@ def cautions(run: ScreenRun) -> list[str]:
         found.append(
             f"Only {fit.terms_surviving:,} of {counted(fit.terms_fitted, 'term')} survive in the "
             f"cases’ patterns{usual}."
+        )
+    if run.not_learnt_from:
+        found.append(
+            f"Scored but not learnt from: {counted(run.not_learnt_from, 'encounter')} whose "
+            "admitting diagnosis was withheld, since that blank would give the answer away."
         )
     if run.cohort.labels.sum() < _FEW_CASES:
         found.append("With so few cases, the patterns may change from one sample to the next.")

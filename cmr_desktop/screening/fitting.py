@@ -12,12 +12,14 @@ from cmr_desktop.learning.splits import stratified_folds
 from cmr_desktop.screening.decomposition import Decomposition, decompose_l1, decompose_svd
 from cmr_desktop.screening.model import PatternSpaces, Regression, ScreenModel, unit_rows
 from cmr_desktop.screening.settings import Method, ScreenSettings
+from cmr_desktop.screening.terms import NO_TERM
 
 FEWEST_USES = 3  # of a term, for it to join the vocabulary
 MOST_ENCOUNTERS, MOST_TERMS = 1000, 400  # of each class, in the decomposition
 _TRUSTED_USES = 20
 _LEAST_WEIGHT = 0.05
 _TUNING_ROWS, _TUNING_FOLDS = 3000, 4  # of each class
+_TOLERANCE = 1e-5  # of the null loss; a tighter fit moves no AUC in its third decimal place
 _PRIOR_VARIANCES = np.geomspace(0.1, 100, 10)  # of a coefficient; scikit-learn's C
 
 
@@ -88,13 +90,16 @@ def fit_model(
     labels: np.ndarray,
     patients: np.ndarray | None,
     spaces: PatternSpaces,
+    alternatives: np.ndarray,
     rng: np.random.Generator,
     progress: Progress,
 ) -> ScreenModel:
     """The two regressions share one penalty, so that they differ in the patterns alone."""
     from scipy import sparse
 
-    ridge = partial(fit_lasso, progress=progress, mixing=0, standardise=False, threads=1)
+    ridge = partial(
+        fit_lasso, progress=progress, mixing=0, standardise=False, threads=1, tolerance=_TOLERANCE
+    )
     terms, width = spaces.unweighted(matrix), matrix.shape[1]
     rows = np.concatenate(
         [_at_most(np.flatnonzero(s), _TUNING_ROWS, rng) for s in (labels, ~labels)]
@@ -112,10 +117,14 @@ def fit_model(
     both = sparse.hstack([terms, sparse.csr_array(spaces.cosines(matrix))], "csr")
     start = replace(alone, coefficients=np.pad(alone.coefficients, (0, 2)))
     combined = ridge(both, labels, None, penalties=penalties, start=start)
+    field, uses = alternatives + 1, terms.sum(axis=0)
+    totals = np.bincount(field, uses * combined.coefficients[:width])
+    usual = totals / np.maximum(np.bincount(field, uses), 1e-9)
     return ScreenModel(
         spaces,
         Regression(combined.intercept, *np.split(combined.coefficients, [width])),
         Regression(alone.intercept, alone.coefficients, np.zeros(2)),
+        np.where(alternatives == NO_TERM, 0, usual[field]),
     )
 
 

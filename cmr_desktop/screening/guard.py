@@ -11,12 +11,12 @@ from cmr_desktop.learning import leaks
 from cmr_desktop.learning.leaks import Leak, LeakKind
 from cmr_desktop.learning.metrics import auc
 from cmr_desktop.records.clinical_codes import listed_codes
-from cmr_desktop.records.coding import among, relabel
-from cmr_desktop.records.dataset import MISSING
+from cmr_desktop.records.coding import among, matching
+from cmr_desktop.records.dataset import MISSING, Role
 from cmr_desktop.screening import presets
 from cmr_desktop.screening.cohort import wanted_entries
 from cmr_desktop.screening.parts import agreement
-from cmr_desktop.screening.settings import CODED, DIAGNOSES, Part, Rule, ScreenSettings
+from cmr_desktop.screening.settings import CODED, DIAGNOSES, Part, ScreenSettings
 from cmr_desktop.screening.sources import Source
 from cmr_desktop.screening.terms import code_keys, term_matrix
 from cmr_desktop.screening.words import mentions
@@ -25,10 +25,13 @@ IS_LABEL = "it is the label"
 IS_PRINCIPAL = "the principal diagnosis gives the answer away"
 IS_GROUPER = "a DRG or HRG is worked out from the principal diagnosis"
 FOLLOWS_PRINCIPAL = "it follows from the principal diagnosis, as a DRG does"
+BLANKS_TELL = "with the label’s codes removed, its blanks would give the answer away"
 UNNAMED = "the condition"
 
 _MOSTLY_CASES = 0.9
+_MOST_MADE, _MOST_BLANKED = 2 / 3, 0.5  # of a column's blanks, and of the cases
 _GROUPER_AGREEMENT, _GROUPER_AUC = 0.4, 0.7
+_FEWEST_GROUPS = 5
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class Guarded:
     inputs: tuple[Source, ...]
     left_out: dict[str, str]  # each source's name, and why
     own: OwnCodes
+    trainable: np.ndarray  # the other encounters are scored, but never learnt from
 
 
 def guard(
@@ -73,73 +77,87 @@ def guard(
     rule = settings.cases
     assert rule is not None
     offered = [source for source in sources if is_offered(source, settings)]
+    named = [source for source in sources if source.is_among(rule.columns)]
     left_out = {}
     for source in sources:
         progress.check()
         is_examined = source in offered or source.part in DIAGNOSES
-        if reason := _by_kind(source, rule) or (is_examined and _by_value(source, labels)):
+        if reason := _by_kind(source, named) or (is_examined and _by_value(source, labels)):
             left_out[source.name] = reason
     dropped = [source for source in sources if source.name in left_out]
     own = _own_codes(sources, dropped, labels, settings)
+    trainable = np.ones(len(labels), bool)
     if settings.inflated:
-        kept = [s for s in offered if s.part in CODED or left_out.get(s.name) is None]
+        kept = [s for s in offered if s.name not in left_out or s.part in DIAGNOSES]
         names = {source.name for source in kept}
-        return Guarded(tuple(kept), {n: why for n, why in left_out.items() if n not in names}, own)
+        still_out = {name: why for name, why in left_out.items() if name not in names}
+        return Guarded(tuple(kept), still_out, own, trainable)
 
     texts = [own.withhold(source) for source in offered if source.part is Part.TEXT]
     own = replace(own, words=_deciding_words(texts, labels))
     principals = [source for source in dropped if source.part in DIAGNOSES]
     inputs = []
-    for source in (own.withhold(each) for each in offered if each.name not in left_out):
+    for whole in (each for each in offered if each.name not in left_out):
         progress.check()
-        if reason := _once_withheld(source, principals, labels):
+        source = own.withhold(whole)
+        blanked = _telling_blanks(whole, source)
+        if blanked[labels].mean() > _MOST_BLANKED:
+            left_out[source.name] = BLANKS_TELL
+        elif reason := _once_withheld(source, principals, labels):
             left_out[source.name] = reason
         else:
             inputs.append(source)
-    return Guarded(tuple(inputs), left_out, own)
+            trainable &= ~blanked
+    return Guarded(tuple(inputs), left_out, own, trainable)
 
 
 def is_offered(source: Source, settings: ScreenSettings) -> bool:
+    if source.column.role is Role.IGNORED:
+        return False
     if settings.columns is None:
         return source.part is not Part.OTHER
     return source.is_among(settings.columns)
 
 
-def _by_kind(source: Source, rule: Rule) -> str:
-    if source.is_among(rule.columns) and source.part not in CODED:
+def _by_kind(source: Source, named: Sequence[Source]) -> str:
+    """Codes sought in many columns, or in a list, leave the other codes there worth having."""
+    if source.part is Part.PRINCIPAL:
+        return IS_PRINCIPAL
+    if source in named and (source.part not in CODED or (len(named) == 1 and not source.is_list)):
         return IS_LABEL
-    return {Part.PRINCIPAL: IS_PRINCIPAL, Part.GROUPER: IS_GROUPER}.get(source.part, "")
+    return IS_GROUPER if source.part is Part.GROUPER else ""
 
 
 def _by_value(source: Source, labels: np.ndarray) -> str:
-    # The rest of a list still has the cell's labels, whose first codes are no part of it.
-    is_whole = source.name == source.column.name
-    if (
-        is_whole
-        and source.part is not Part.ADMITTING
-        and leaks.value_decides(source.column, labels)
-    ):
-        is_list = source.part in CODED and (np.diff(source.owners) == 0).any()
-        return "" if is_list else Leak(source.name, LeakKind.VALUE).reason
-    return ""
+    # A list's cells include the label's own codes, and an admitting diagnosis's may.
+    if source.is_list or source.name != source.column.name or source.part is Part.ADMITTING:
+        return ""
+    is_leak = leaks.value_decides(source.column, labels)
+    return Leak(source.name, LeakKind.VALUE).reason if is_leak else ""
+
+
+def _telling_blanks(whole: Source, withheld: Source) -> np.ndarray:
+    """Where an admitting diagnosis is seldom blank, taking a code out leaves a gap that tells."""
+    blank, was_blank = (each.emptied().codes == MISSING for each in (withheld, whole))
+    made = blank & ~was_blank
+    return made & (whole.part is Part.ADMITTING and made.sum() > _MOST_MADE * blank.sum())
 
 
 def _once_withheld(source: Source, principals: Sequence[Source], labels: np.ndarray) -> str:
-    """Taking a code out of a column can leave a blank that says as much."""
     column = source.emptied()
     kind: LeakKind | None = None
-    if source.part is Part.ADMITTING:
-        # One telling diagnosis, such as wheezing, is a finding and no leak.
-        if leaks.deciding_levels(column.codes, labels)[MISSING]:
-            return "with the label’s codes removed, its blanks would give the answer away"
+    if source.part is Part.ADMITTING:  # one telling diagnosis, such as wheezing, is no leak
         kind = LeakKind.VALUE if leaks.value_decides(column, labels) else None
-    elif source.part not in (*CODED, Part.TEXT):
+    elif source.part in (Part.DISCHARGE, Part.OTHER):  # an infant's age is honest evidence
         kind = leaks.leak_kind(column, labels)
     elif source.part is Part.TEXT and leaks.missingness_decides(column, labels):
         kind = LeakKind.MISSING
     if kind:
         return Leak(source.name, kind).reason
-    could_be_grouper = source.part in (Part.OTHER, Part.SECONDARY) and source.name == column.name
+    could_be_grouper = column.distinct >= _FEWEST_GROUPS and (
+        source.part is Part.OTHER
+        or (source.part is Part.SECONDARY and matching(source.entries, r"\d{1,3}").all())
+    )
     if (
         could_be_grouper
         and any(agreement(each.column, column) >= _GROUPER_AGREEMENT for each in principals)
@@ -186,9 +204,7 @@ def _deciding(source: Source, labels: np.ndarray) -> list[str]:
     found: list[str] = []
     is_definition = leaks.value_decides(source.column, labels)
     for keys in code_keys(source)[::-1]:
-        places = np.full(len(source.column.labels), -1)
-        places[source.owners[::-1]] = np.arange(len(keys))[::-1]
-        column = relabel(source.column, keys.take(pa.array(places, mask=places < 0)).fill_null(""))
+        column = source.firsts(keys)
         rows, cases = np.bincount(column.codes), np.bincount(column.codes, labels)
         decides = leaks.deciding_levels(column.codes, labels, least_share=0)
         if is_definition:

@@ -10,11 +10,11 @@ import numpy as np
 
 from cmr_desktop.core.progress import Progress
 
-_NUDGE = 1e-7  # of the targets' scale
+_NUDGE = 1e-11  # of the targets' scale
 _TOLERANCE = 1e-9
 _SINGULAR = 1e-7
 _STEPS_PER_UNKNOWN = 50
-_BLOCK_CELLS = 60_000  # a block of problems stays in the processor's cache
+_BLOCK_CELLS = 200_000  # Cancel is checked between blocks of problems
 
 
 class LeastAbsolute:
@@ -88,9 +88,23 @@ def _weighted_median(
     residuals: np.ndarray, rates: np.ndarray, pulls: np.ndarray, slopes: np.ndarray
 ) -> np.ndarray:
     """The row at which the cost stops falling, as each residual that passes zero turns uphill."""
-    turns = pulls * rates
+    turns, needed = pulls * rates, slopes * (0.5 - _TOLERANCE)
     with np.errstate(divide="ignore", invalid="ignore"):
-        distances = np.where(turns > 0, residuals / rates, np.inf)
-    order, each = np.argsort(distances, axis=1), np.arange(len(slopes))
-    climbed = np.cumsum(turns[each[:, None], order], axis=1)
-    return order[each, np.argmax(climbed >= slopes[:, None] * (0.5 - _TOLERANCE), axis=1)]
+        distances = np.abs(np.divide(residuals, rates, out=residuals), out=residuals)
+    # Positive numbers sort as their bits do. With each row's number in the lowest bits, and the
+    # highest set for rows that never turn, a plain sort does the work of a far slower argsort.
+    rows = distances.shape[1]
+    low_bits, keys = np.uint64(2 ** rows.bit_length() - 1), distances.view(np.uint64)
+    keys &= ~low_bits
+    keys |= np.arange(rows, dtype=np.uint64)
+    keys |= (turns <= 0).astype(np.uint64) << np.uint64(63)
+    keys.sort(axis=1)
+    found, pending = np.zeros(len(slopes), np.intp), np.arange(len(slopes))
+    for reach in (rows // 8 + 1, rows):  # the median is usually among the nearest
+        order = (keys[pending, :reach] & low_bits).view(np.int64)
+        climbed = np.cumsum(turns.take(order + rows * pending[:, None]), axis=1)
+        is_past = climbed >= needed[pending, None]
+        found[pending] = order[np.arange(len(pending)), is_past.argmax(axis=1)]
+        if not len(pending := pending[~is_past.any(axis=1)]):
+            break
+    return found

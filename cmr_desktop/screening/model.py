@@ -49,6 +49,7 @@ class ScreenModel:
     spaces: PatternSpaces
     combined: Regression
     terms_alone: Regression
+    usual: np.ndarray  # for a term such as a gender, the mean coefficient of its alternatives
 
     def scores(self, matrix: Matrix) -> dict[Score, np.ndarray]:
         terms, cosines = self.spaces.unweighted(matrix), self.spaces.cosines(matrix)
@@ -73,11 +74,15 @@ class ScreenModel:
         return parts
 
     def reasons(self, matrix: Matrix, parents: np.ndarray) -> np.ndarray:
-        """The terms that raised each score most. A category's part goes to the code within it."""
+        """The terms that raised each score most. A category's part goes to the code within it.
+
+        Everyone has a gender and an age, so those count only for what they add over the usual.
+        """
         reasons = np.full((matrix.shape[0], REASONS), NO_TERM, np.int32)
         if not matrix.nnz:
             return reasons
         parts, rows = self.contributions(matrix).data, _rows_of_cells(matrix)
+        parts -= self.spaces.unweighted(matrix).data * self.usual[matrix.indices]
         children = np.flatnonzero(parents[matrix.indices] != NO_TERM)
         starts = rows * matrix.shape[1]
         above = np.searchsorted(

@@ -10,7 +10,7 @@ from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.headings import Heading
 from cmr_desktop.records.shaping.frame import Frame
-from cmr_desktop.screening.settings import Part
+from cmr_desktop.screening.settings import CODED, Part
 from cmr_desktop.screening.words import share, share_of_code_lists
 
 _GROUPER = r"\w*drg\w*|\w*hrg\w*|(diagnosis related|resource) group"
@@ -34,8 +34,12 @@ def suggest_parts(frame: Frame, chosen: Mapping[str, Part]) -> dict[str, Part]:
     usable = [
         each.column
         for each in frame.columns
-        if each.column.role not in (Role.PATIENT, Role.IGNORED)
+        if each.column.role is not Role.PATIENT
         and each.column.type is not ColumnType.DATE
+        # An ignored diagnosis gives no terms, but it may hold the label or show its codes.
+        and (
+            each.column.role is not Role.IGNORED or _part_of(each.column) in (*CODED, Part.GROUPER)
+        )
     ]
     titles = set(title_columns(frame).values()) - set(chosen)
     parts = {c.name: chosen.get(c.name) or _part_of(c) for c in usable if c.name not in titles}

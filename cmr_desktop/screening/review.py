@@ -14,7 +14,7 @@ _REASONS = ("Raised most by", "Then by", "And by")
 
 
 class Listing(StrEnum):
-    UNCODED = "With no code for it"
+    UNCODED = "With no such code"
     CODED = "With a secondary code"
     UNKNOWN = NO_KNOWN_TERM
     ALL = "Every encounter"

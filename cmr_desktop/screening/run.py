@@ -85,6 +85,7 @@ class ScreenRun:
     settings: ScreenSettings
     cohort: Cohort
     left_out: dict[str, str]
+    not_learnt_from: int  # encounters whose blanked admitting diagnosis would have told
     unmatched: tuple[str, ...]  # values of the label's rule that no encounter has
     screen: Screen
     scored: Scored

@@ -33,6 +33,17 @@ class Source:
     owners: np.ndarray
     entries: pa.Array
 
+    @property
+    def is_list(self) -> bool:
+        return self.part in CODED and _is_listed(self.owners)
+
+    def firsts(self, texts: pa.Array) -> Column:
+        """A column of each cell's first entry, given a text for every entry."""
+        is_first = np.diff(self.owners, prepend=-1) > 0
+        places = np.full(len(self.column.labels), -1)
+        places[self.owners[is_first]] = np.flatnonzero(is_first)
+        return relabel(self.column, texts.take(pa.array(places, mask=places < 0)).fill_null(""))
+
     def is_among(self, names: Sequence[str]) -> bool:
         return self.name in names or self.origin in names
 
@@ -84,13 +95,9 @@ def _is_listed(owners: np.ndarray) -> bool:
 
 def _divided(source: Source) -> list[Source]:
     """Of a list of diagnoses, the first is the principal one."""
-    if source.part is not Part.PRINCIPAL or not _is_listed(source.owners):
+    if source.part is not Part.PRINCIPAL or not source.is_list:
         return [source]
-    is_first = np.diff(source.owners, prepend=-1) > 0
-    places = np.full(len(source.column.labels), -1)
-    places[source.owners[is_first]] = np.flatnonzero(is_first)
-    firsts = source.entries.take(pa.array(places, mask=places < 0)).fill_null("")
-    column = relabel(source.column, firsts)
+    is_first, column = np.diff(source.owners, prepend=-1) > 0, source.firsts(source.entries)
     first = replace(
         source,
         name=f"{source.name} (first)",

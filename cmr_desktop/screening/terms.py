@@ -11,7 +11,7 @@ from cmr_desktop.core.progress import Progress
 from cmr_desktop.learning.blocks import Matrix
 from cmr_desktop.records.choices import CodeSystem
 from cmr_desktop.records.clinical_codes import match_keys
-from cmr_desktop.records.coding import flags, matching
+from cmr_desktop.records.coding import among, flags, matching
 from cmr_desktop.screening.settings import CODED, Part
 from cmr_desktop.screening.sources import Source
 
@@ -44,9 +44,16 @@ class Terms:
         """The place of each code's category."""
         return replace(self, keys=self.categories).places_in(self)
 
+    def alternatives(self) -> np.ndarray:
+        """A number for each field of which an encounter has one value, such as gender."""
+        numbers = self.fields.dictionary_encode().indices.to_numpy()
+        return np.where(among(self.fields, (*CODED, Part.TEXT)), NO_TERM, numbers)
+
     def names(self) -> pa.Array:
         """Such as "Wheezing (admitting 786.07)" or "Age: 4 to 8"."""
         plain = pc.binary_join_element_wise(self.fields, self.spellings, ": ")
+        word = pc.binary_join_element_wise("“", self.spellings, "” in the text", "")
+        plain = pc.if_else(pc.equal(self.fields, Part.TEXT.value), word, plain)
         where = pc.utf8_lower(pc.replace_substring(self.fields, " diagnosis", ""))
         titled = pc.binary_join_element_wise(self.titles, " (", where, " ", self.spellings, ")", "")
         return pc.if_else(pc.equal(self.titles, ""), plain, titled)
@@ -104,14 +111,11 @@ def code_keys(source: Source) -> tuple[pa.Array, pa.Array]:
     keys = match_keys(source.entries, source.system)
     if source.system not in (CodeSystem.ICD, CodeSystem.READ):
         return keys, pa.repeat("", len(keys))
-    is_numeric = matching(keys, r"\d+")
     lengths = np.full(len(keys), 3)
     if source.system is CodeSystem.READ:
         lengths[matching(keys, r"X.*|.{6,}")] = 0  # CTV3 and SNOMED codes show no hierarchy
     elif source.part is Part.PROCEDURE:
-        lengths[is_numeric] = 2
-    elif is_numeric.any():
-        lengths[matching(keys, r"E\d+")] = 4  # ICD-9's external causes
+        lengths[matching(keys, r"\d+")] = 2  # ICD-9's, as opposed to OPCS-4
     categories = pa.repeat("", len(keys))
     for length in np.unique(lengths).tolist():
         starts = pc.utf8_slice_codeunits(keys, 0, length)

@@ -18,6 +18,7 @@ from cmr_desktop.screening.fitting import (
 )
 from cmr_desktop.screening.model import REASONS, PatternSpaces, ScreenModel
 from cmr_desktop.screening.settings import Score, ScreenSettings
+from cmr_desktop.screening.terms import Terms
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -37,17 +38,18 @@ class Validated:
 
 def cross_validate(
     matrix: Matrix,
-    parents: np.ndarray,
+    terms: Terms,
     labels: np.ndarray,
     patients: np.ndarray | None,
     folds: np.ndarray,
+    trainable: np.ndarray,
     settings: ScreenSettings,
     watch: Stopwatch,
     progress: Progress,
 ) -> Validated:
     # No row is in the fold after the last, so that turn trains on them all.
     turns = range(settings.folds + 1)
-    training = [np.flatnonzero(folds != turn) for turn in turns]
+    training = [np.flatnonzero(trainable & (folds != turn)) for turn in turns]
     vocabularies = [Vocabulary.of(matrix[rows], labels[rows]) for rows in training]
 
     def decompose(task: tuple[int, bool]) -> ClassPatterns:
@@ -72,13 +74,14 @@ def cross_validate(
             labels[rows],
             None if patients is None else patients[rows],
             PatternSpaces(vocabularies[turn].weights, cases, others),
+            terms.alternatives(),
             np.random.default_rng([settings.seed, turn]),
             Progress(cancelled=progress.cancelled),
         )
         unseen = matrix[held_out]
         for score, values in model.scores(unseen).items():
             scores[score][held_out] = values
-        reasons[held_out] = model.reasons(unseen, parents)
+        reasons[held_out] = model.reasons(unseen, terms.parents())
         known_terms[held_out] = model.spaces.known_terms(unseen)
         return model
 

@@ -134,7 +134,15 @@ def run_screen(
     labels, patients = cohort.labels, cohort.patients
     folds = stratified_folds(labels, patients, settings.folds, np.random.default_rng(settings.seed))
     fit = cross_validate(
-        matrix, parents, labels, patients, folds, settings, watch, progress.part(0.12, 0.95)
+        matrix,
+        terms,
+        labels,
+        patients,
+        folds,
+        guarded.trainable,
+        settings,
+        watch,
+        progress.part(0.12, 0.95),
     )
     with watch.stage("tables"):
         progress.report(0.95, "Making the tables")
@@ -154,6 +162,7 @@ def run_screen(
             settings=settings,
             cohort=cohort,
             left_out=guarded.left_out,
+            not_learnt_from=int(np.count_nonzero(~guarded.trainable)),
             unmatched=unmatched_values(settings.cases, found.frame, found.sources),
             screen=Screen(inputs, unused, found.key, guarded.own, titled, fit.model),
             scored=found.scored(cohort, guarded.own, settings.record_key or found.key, *results),

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from cmr_desktop.learning.metrics import Curve
+from cmr_desktop.learning.metrics import Curve, wilson_bounds
 from cmr_desktop.ui.theme import CATEGORIES, colours
 from cmr_desktop.ui.widgets.charts import Chart
 
@@ -27,9 +27,10 @@ class RocChart(Chart):
 
     cutoff_moved = Signal(float)
 
-    def __init__(self, precision_recall: bool = False) -> None:
+    def __init__(self, precision_recall: bool = False, with_band: bool = False) -> None:
         super().__init__("Precision-recall curves" if precision_recall else "ROC curves")
         self._is_roc = not precision_recall
+        self._with_band = with_band and self._is_roc
         self._curves: Mapping[str, Curve] = {}
         self._chosen = ""
         self._stops = np.zeros(0, np.int64)  # the points of the chosen curve that a move can reach
@@ -73,6 +74,8 @@ class RocChart(Chart):
                 prevalence = curve.positives / max(curve.positives + curve.negatives, 1)
                 chance = (0, 1) if self._is_roc else (prevalence, prevalence)
                 self.plot((0, 1), chance, pen=pg.mkPen(colours().border), antialias=True)
+                if self._with_band:
+                    self._shade_interval(curve, places, at)
         self.show_cutoff(self.cutoff)
 
     def show_cutoff(self, cutoff: float) -> None:
@@ -125,6 +128,15 @@ class RocChart(Chart):
         if cutoff != self.cutoff:
             self.show_cutoff(cutoff)
             self.cutoff_moved.emit(cutoff)
+
+    def _shade_interval(self, curve: Curve, places: np.ndarray, at: int) -> None:
+        """Through the far corners of each point's 95% intervals for sensitivity and specificity."""
+        left, right = wilson_bounds(curve.false_positives[places], np.array(curve.negatives))
+        low, high = wilson_bounds(curve.true_positives[places], np.array(curve.positives))
+        outline = np.r_[left, right[::-1]], np.r_[high, low[::-1]]
+        colour = pg.mkColor(CATEGORIES[at % len(CATEGORIES)])
+        colour.setAlphaF(0.16)
+        self.plot(*outline, pen=None, fillLevel="enclosed", brush=colour, antialias=True)
 
     def _coordinates(self, curve: Curve, places: np.ndarray) -> np.ndarray:
         hits, alarms = curve.true_positives[places], curve.false_positives[places]

@@ -25,7 +25,7 @@ class AccuracyPage(Page):
     def __init__(self, controller: ScreenController) -> None:
         super().__init__(controller)
         self._drawn: tuple[Performance, Score] | None = None
-        self.chart = RocChart()
+        self.chart = RocChart(with_band=True)
         self.chart.cutoff_moved.connect(self._on_move)
         self.score = combo("Score", 18)
         self.score.addItems(list(Score))

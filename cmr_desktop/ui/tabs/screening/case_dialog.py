@@ -111,10 +111,9 @@ class CaseDialog(FormDialog):
         sources = [s for s in self._found.sources if s.part in (*CODED, Part.GROUPER)]
         principal = [source.name for source in sources if source.part is Part.PRINCIPAL]
         self.columns = TickList(self.banner.clear, 100)
-        self.columns.offer(
-            {source.name: f"{source.name}  ({source.part})" for source in sources},
-            cases.columns if cases else principal,
-        )
+        ticked = cases.columns if cases else principal
+        sources.sort(key=lambda source: source.name not in ticked)
+        self.columns.offer({s.name: f"{s.name}  ({s.part})" for s in sources}, ticked)
         form = QFormLayout()
         form.addRow("Cases", self.codes[0])
         form.addRow("", row(self.children_too, STRETCH, button("Load a list…", self._load, "open")))

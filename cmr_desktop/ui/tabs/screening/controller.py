@@ -18,6 +18,8 @@ from cmr_desktop.workflows import screening
 from cmr_desktop.workflows.screening_new_file import keeping_scores, open_like, score_extract
 from cmr_desktop.workflows.screening_preview import Preview, preview_screen
 
+_CHECKING = "The columns are being checked."
+
 
 class ScreenController(QObject):
     changed = Signal()  # the settings, their preview, or whether a job is running
@@ -37,6 +39,7 @@ class ScreenController(QObject):
         self._extract: Extract | None = None
         self._adopted: Performance | None = None
         self._is_watched = self._is_previewed = False
+        self._unready = _CHECKING
         workspace.changed.connect(self._follow_project)
 
     @property
@@ -54,7 +57,7 @@ class ScreenController(QObject):
         if self.job:
             return "The screen is busy."
         if self.settings.cases is None or self.preview is None:
-            return self.preview.sentence if self.preview else "The columns are being checked."
+            return self.preview.sentence if self.preview else self._unready
         return "" if self.preview.is_ready or not self._is_previewed else self.preview.sentence
 
     def watch(self, is_watched: bool) -> None:
@@ -126,10 +129,16 @@ class ScreenController(QObject):
             self.preview, self.settings, self._is_previewed = preview, preview.settings, True
             self.changed.emit()
 
+        def refuse(message: str) -> None:
+            self._unready = message
+            self.failed.emit(message)
+            self.changed.emit()
+
+        self._unready = _CHECKING
         self.workspace.jobs.cancel_short(self)
         if self._extract and self._is_watched:
             work = partial(preview_screen, self._extract, self.settings)
-            self.workspace.jobs.start_short(self, Job(work, show, self.failed.emit))
+            self.workspace.jobs.start_short(self, Job(work, show, refuse))
 
     def _follow_project(self) -> None:
         project, settings = self.workspace.project, self.settings

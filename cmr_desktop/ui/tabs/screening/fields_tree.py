@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
+from cmr_desktop.records.dataset import Role
 from cmr_desktop.screening.guard import IS_LABEL, is_offered
 from cmr_desktop.screening.settings import Part, ScreenSettings
 from cmr_desktop.screening.sources import Source
@@ -52,6 +53,7 @@ class FieldsTree(QWidget):
         self, sources: Sequence[Source], settings: ScreenSettings, left_out: dict[str, str]
     ) -> None:
         self._is_filling, current = True, self._current()
+        sources = [source for source in sources if source.column.role is not Role.IGNORED]
         layout = [(source.name, source.part) for source in sources]
         if layout != [(name, source.part) for name, source in self._sources.items()]:
             self._make_items(sources)
@@ -63,8 +65,11 @@ class FieldsTree(QWidget):
             item.setCheckState(0, Qt.CheckState.Checked if is_used else Qt.CheckState.Unchecked)
             item.setText(1, "label" if reason == IS_LABEL else "left out" if reason else "")
             item.setData(1, Qt.ItemDataRole.DecorationRole, icon("shield") if reason else None)
+            item.setFirstColumnSpanned(not reason)
             for column in (0, 1):
-                item.setToolTip(column, tooltip(f"Left out: {reason}" if reason else name))
+                item.setToolTip(
+                    column, tooltip(f"{name} is left out: {reason}" if reason else name)
+                )
             if reason and (parent := item.parent()) and parent.childCount() < 10:
                 parent.setExpanded(True)
         if current in self.items:
@@ -83,12 +88,13 @@ class FieldsTree(QWidget):
                 self.items[name] = item
             if len(items) == 1:
                 is_plain = names[0].lower() == part.lower() or part is Part.OTHER
-                items[0].setText(0, names[0] if is_plain else f"{part}: {names[0]}")
+                items[0].setText(0, names[0] if is_plain else f"{names[0]} ({part})")
                 self.tree.addTopLevelItem(items[0])
             elif items:
                 parent = QTreeWidgetItem(self.tree, [f"{part} ({len(items)} columns)"])
                 parent.setFlags(parent.flags() | Qt.ItemFlag.ItemIsAutoTristate)
                 parent.addChildren(items)
+                parent.setFirstColumnSpanned(True)
 
     def _current(self) -> str:
         item = self.tree.currentItem()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from cmr_desktop.core.tables import Figure, Table
@@ -121,7 +121,7 @@ def fields_page(controller: ScreenController) -> TablePage:
 class PatternsPage(Page):
     def __init__(self, controller: ScreenController) -> None:
         super().__init__(controller)
-        self.words, self.table = Rows(gap=6), TableView(controller.workspace, "Dominant patterns")
+        self.words, self.table = Rows(gap=GAP), TableView(controller.workspace, "Dominant patterns")
         self.table.caption.setText("Each pattern’s dominant terms (the paper’s Table 1).")
         self.titles_button = QPushButton("Load code titles")
         menu = QMenu(self.titles_button)
@@ -129,10 +129,11 @@ class PatternsPage(Page):
         add_action(menu, "For procedures…", partial(self._load_titles, True))
         self.titles_button.setMenu(menu)
         self.table.bar.insertWidget(1, self.titles_button)
-        layout = stack(scrolled(holder(stack(self.words, STRETCH))), self.table)
-        layout.setStretch(0, 5)
-        layout.setStretch(1, 6)
-        self.setLayout(layout)
+        self._above = scrolled(holder(stack(self.words, STRETCH)))
+        self.setLayout(stack(self._above, self.table, gap=12))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_words()
 
     def prepare(self, run: ScreenRun, score: Score) -> Callable[[], tuple[list[str], Table]]:
         return lambda: (findings.pattern_sentences(run), tables.patterns_table(run))
@@ -140,6 +141,12 @@ class PatternsPage(Page):
     def present(self, run: ScreenRun, prepared: tuple[list[str], Table]) -> None:
         self.words.show_rows([self._row(sentence) for sentence in prepared[0]])
         self.table.show_table(prepared[1])
+        self._fit_words()
+
+    def _fit_words(self) -> None:
+        """As tall as the sentences, up to half the page, beyond which they scroll."""
+        needed = sum(item.heightForWidth(self.width()) + GAP for item in self.words.items)
+        self._above.setFixedHeight(min(needed, self.height() // 2))
 
     def _row(self, sentence: str) -> QWidget:
         name, _, terms = sentence.partition(": ")

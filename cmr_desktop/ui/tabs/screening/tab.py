@@ -109,6 +109,7 @@ class ScreeningTab(QWidget):
             else:
                 self.progress.end()
         self.data_button.setVisible(extract is None)
+        self.demo_button.setVisible(controller.settings.cases is None)
         self.next_step.setText(
             "First open an extract of encounters, or try made-up ones."
             if extract is None

@@ -1,0 +1,185 @@
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QFileDialog, QLabel
+
+from cmr_desktop.screening.settings import Method, Part, Score
+from tests.encounter_data import encounters, without, written
+from tests.gui.driving import dialog_of
+
+
+@pytest.fixture
+def tab(window, settle, tmp_path):
+    window.tabs.setCurrentWidget(window.screening_tab)
+    window.data_tab.open_paths([written(encounters(600), tmp_path / "encounters.csv")])
+    settle()
+    return window.screening_tab
+
+
+@pytest.fixture
+def run(tab, settle):
+    def run_it():
+        tab.setup.run_button.click()
+        settle()
+        return tab.controller.run
+
+    return run_it
+
+
+def show(tab, page, settle):
+    tab.pages.setCurrentWidget(page)
+    settle()
+
+
+def test_the_demo_runs_in_two_clicks_and_fills_every_page(window, settle):
+    tab = window.screening_tab
+    assert (
+        "Open an extract" in tab.setup.run_button.toolTip() and not tab.setup.run_button.isEnabled()
+    )
+    window.data_tab.opening_screen.encounters_button.click()
+    settle()
+    assert window.tabs.currentWidget() is tab and "APR-DRG" in tab.setup.preset.currentText()
+    assert "principal diagnosis" in tab.setup.fields.items["Diagnosis 1"].toolTip(0)
+    tab.setup.run_button.click()
+    settle()
+    assert "coded as asthma" in tab.headline.text() and "‘Diagnosis 1’" in tab.details.text()
+    for page in map(tab.pages.widget, range(tab.pages.count() - 1)):
+        show(tab, page, settle)
+        assert page.table.model.rowCount() > 1
+    assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 728
+
+
+def test_the_cutoff_moves_by_mouse_keyboard_and_button(window, tab, run, settle, qtbot):
+    def chosen():
+        result = tab.controller.run
+        cutoff = result.cutoffs[Score.COMBINED]
+        return (result.scored.scores[result.cohort.labels] >= cutoff.value).mean(), cutoff
+
+    first, page = run(), tab.accuracy
+    show(tab, page, settle)
+    place = page.chart.mapFromScene(page.chart.getViewBox().mapViewToScene(QPointF(0.02, 0.4)))
+    qtbot.mouseClick(page.chart.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    qtbot.waitUntil(lambda: tab.controller.run is not first)
+    dragged, cutoff = chosen()
+    assert dragged == pytest.approx(0.4, abs=0.05) and "set by hand" in page.sentence.text()
+
+    qtbot.keyClick(page.chart, Qt.Key.Key_PageUp)
+    qtbot.waitUntil(lambda: chosen()[1] != cutoff)
+    assert chosen()[0] > dragged
+    page.wanted.setValue(95)
+    page.find_button.click()
+    assert 0.95 <= chosen()[0] < 0.96
+
+    show(tab, tab.review, settle)
+    listed = tab.review.table.model.rowCount()
+    window.workspace.undo()
+    settle()
+    assert tab.review.table.model.rowCount() < listed
+
+
+def test_another_condition_is_defined_by_codes_or_by_values(tab, run, settle):
+    tab.setup.define.click()
+    dialog = dialog_of(tab)
+    dialog.codes[0].clear()
+    dialog.accept()
+    assert "at least one code" in dialog.banner.text
+    dialog.codes[0].setPlainText("J12-J18")
+    dialog.codes[1].clear()
+    dialog.columns.ticked = {"Diagnosis 1": None}
+    dialog.condition.setText("<b>pneumonia</b>")
+    dialog.accept()
+    settle()
+    expected = [row["APR-DRG"] == "139" for row in encounters(600)]
+    assert run().cohort.labels.tolist() == expected
+    assert "<b>pneumonia</b>" in tab.headline.text()
+    assert {each.textFormat() for each in tab.findChildren(QLabel) if "<b>" in each.text()} == {
+        Qt.TextFormat.PlainText
+    }
+
+    tab.setup.define.click()
+    dialog = dialog_of(tab)
+    dialog.ways.setCurrentIndex(0)
+    dialog.column.setCurrentText("Flag")
+    settle()
+    dialog.values[0].item(1).setCheckState(Qt.CheckState.Checked)
+    dialog.accept()
+    settle()
+    assert "Flag is 1" in tab.setup.cohort.text() and "settings have changed" in tab.caution.text
+
+
+def test_fields_and_settings_reach_the_run(tab, run, settle):
+    fields = tab.setup.fields
+    fields.items["Triage note"].setCheckState(0, Qt.CheckState.Unchecked)
+    fields.items["Ethnicity"].setCheckState(0, Qt.CheckState.Checked)
+    fields.items["Diagnosis 1"].setCheckState(0, Qt.CheckState.Checked)
+    fields.tree.setCurrentItem(fields.items["Diagnosis 2"])
+    fields.part.setCurrentText(Part.ADMITTING)
+    fields.part.activated.emit(fields.part.currentIndex())
+    tab.setup.advanced.click()
+    dialog = dialog_of(tab)
+    dialog.rank.setValue(2)
+    dialog.record_key.setCurrentText("Encounter ID")
+    dialog.accept()
+    settle()
+    result = run()
+    inputs = result.screen.inputs
+    assert "Ethnicity" in inputs and not {"Triage note", "Diagnosis 1"} & set(inputs)
+    assert inputs["Diagnosis 2"] is Part.ADMITTING and len(result.case_patterns.patterns) == 2
+    show(tab, tab.review, settle)
+    assert tab.review.table.model.table["Encounter ID"].text(0).startswith("E0")
+
+
+def test_the_papers_set_up_is_marked_as_inflated(tab, run, settle):
+    tab.setup.published.click()
+    result = run()
+    assert (
+        result.settings.method is Method.PLAIN
+        and result.performance.areas[Score.COMBINED].value > 0.99
+    )
+    assert tab.headline.text().startswith("Inflated") and "Inflated" in tab.caution.text
+
+
+def test_cancel_and_problems_leave_the_project_alone(tab, run, settle):
+    tab.setup.run_button.click()
+    tab.progress.cancel_button.click()
+    settle()
+    assert tab.controller.run is None and tab.setup.run_button.isEnabled()
+    tab.controller.use(tab.controller.settings.but(columns=("Sex",)))
+    assert run() is None and "rank of only" in tab.problem.text
+    tab.controller.use(tab.controller.settings.but(under_age=1))
+    settle()
+    assert "too few" in tab.setup.run_button.toolTip()
+
+
+def test_a_reopened_screen_takes_titles_scores_new_files_and_goes_out_of_date(
+    window, tab, run, settle, tmp_path, monkeypatch
+):
+    scores, headline, path = run().scored.scores, tab.headline.text(), tmp_path / "work.cmrproj"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    for step in (window.files.save_as, window.files.new, lambda: window.files.open(path)):
+        step()
+        settle()
+    assert window.tabs.currentWidget() is tab and tab.headline.text() == headline
+    assert (tab.controller.run.scored.scores == scores).all() and tab.caution.isHidden()
+
+    titles = written(
+        [{"code": "R062", "title": "Whistling"}, {"code": "R05", "title": "Barking"}],
+        tmp_path / "titles.csv",
+    )
+    tab.controller.load_titles(titles, of_procedures=False)
+    settle()
+    assert tab.patterns.table.model.table["Term"].matches("Whistling").any()
+
+    later = written(without(encounters(400, 1), "Flag", "APR-DRG"), tmp_path / "later.csv")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(later), ""))
+    tab.new_file.choose_button.click()
+    settle()
+    assert (
+        "Scored 400 of 400" in tab.new_file.sentence.text() and tab.new_file.table.model.rowCount()
+    )
+
+    window.data_tab.open_paths([written(encounters(500, 2), tmp_path / "other.csv")])
+    settle()
+    assert "out of date" in tab.caution.text
+    tab.caution.remedy_button.click()
+    settle()
+    assert "other.csv" in tab.new_file.sentence.text()
