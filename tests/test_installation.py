@@ -29,7 +29,7 @@ timer = QTimer(interval=20)
 timer.timeout.connect(step)
 timer.start()
 application.exec()
-window._show_help("tutorial.md")
+window.help.manual.show_page("tutorial.md")
 print(program.__file__, window.map_tab.headline.text(), window.map_tab.scatter.view.renderer.name)
 """
 
@@ -47,7 +47,7 @@ def test_an_installed_copy_does_the_main_job(source, tmp_path):
     subprocess.run([*PIP, "install", *OFFLINE, "--target", target, package], check=True)
 
     def run(*command):
-        environment = os.environ | {"PYTHONPATH": str(target)}
+        environment = os.environ | {"PYTHONPATH": str(target), "XDG_CONFIG_HOME": str(tmp_path)}
         return subprocess.check_output(
             command, cwd=tmp_path, env=environment, text=True, timeout=120
         )

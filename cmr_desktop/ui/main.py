@@ -3,26 +3,22 @@
 import argparse
 import gc
 import sys
-from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from types import TracebackType
 
-from platformdirs import user_log_path
-from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from cmr_desktop import __version__
-from cmr_desktop.core.errors import describe_safely
+from cmr_desktop.ui.error_log import log_error, log_path
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.preferences import Preferences
 from cmr_desktop.ui.theme import use_scheme
 from cmr_desktop.ui.window import TITLE, MainWindow
-from cmr_desktop.workflows.mapping import preload
 
 # The window's thread waits this long for a busy worker each time that Qt calls into Python.
 _SWITCH_SECONDS = 0.0005
+_BETWEEN_TABS_MS = 60
+_COLLECTION_MS = 1000
 
 
 def main() -> int:
@@ -33,42 +29,57 @@ def main() -> int:
     files = parser.parse_args().files
     application = QApplication(sys.argv[:1])
     application.setApplicationName(TITLE)
-    sys.excepthook = report_unexpected
     window = start(application)
+    sys.excepthook = report_unexpected
     if files:
         window.data_tab.open_paths(files)
     return application.exec()
 
 
 def start(application: QApplication) -> MainWindow:
+    # Collecting garbage in a worker can destroy a Qt object there, and crash. So a timer does it.
+    gc.disable()
+    gc.freeze()  # spares each collection a walk through every imported library
     sys.setswitchinterval(_SWITCH_SECONDS)
     application.setStyle("Fusion")
     use_scheme(Preferences().scheme)
     window = MainWindow()
-    # Collecting garbage in a worker can destroy a Qt object there, and crash.
-    GarbageCollector(interval=1.0).timer.setParent(window)
+    collector = QTimer(window, interval=_COLLECTION_MS)
+    collector.timeout.connect(_collect_garbage)
+    collector.start()
     room = window.screen().availableSize()
     if room.width() <= window.width() or room.height() <= window.height():
         window.resize(room)
         window.showMaximized()
     else:
         window.show()
-    # Freezing spares each later collection a walk through every imported library.
-    window.workspace.jobs.start_long(Job(lambda _: preload(), lambda _: gc.freeze()))
+    application.processEvents()
+    QTimer.singleShot(_BETWEEN_TABS_MS, window, lambda: _prepare(window))
     return window
+
+
+def _prepare(window: MainWindow) -> None:
+    """Build the other tabs one at a time, so that the window answers meanwhile."""
+    if window.tabs.build_next():
+        QTimer.singleShot(_BETWEEN_TABS_MS, window, lambda: _prepare(window))
+    elif window.isVisible():
+        from cmr_desktop.workflows.mapping import preload
+
+        window.workspace.jobs.start_long(Job(lambda _: preload(), lambda _: gc.freeze()))
+
+
+def _collect_garbage() -> None:
+    """The oldest generation that is due, by Python's own rule."""
+    pairs = enumerate(zip(gc.get_count(), gc.get_threshold(), strict=True))
+    if due := [generation for generation, (count, limit) in pairs if count > limit]:
+        gc.collect(due[-1])
 
 
 def report_unexpected(
     kind: type[BaseException], error: BaseException, trace: TracebackType | None
 ) -> None:
-    """One dialog, and a local log that holds no values from the records."""
-    log = user_log_path(TITLE, appauthor=False) / "errors.log"
-    with suppress(OSError):
-        log.parent.mkdir(parents=True, exist_ok=True)
-        with log.open("a", encoding="utf-8") as file:
-            file.write(
-                f"{datetime.now():%Y-%m-%d %H:%M} {__version__}\n{describe_safely(error)}\n\n"
-            )
+    """One dialog, and an entry in the log."""
+    log_error(error)
     window = next((w for w in QApplication.topLevelWidgets() if isinstance(w, MainWindow)), None)
     if window and not window.findChild(QMessageBox, "unexpected"):
         cause = (
@@ -78,7 +89,7 @@ def report_unexpected(
         )
         text = (
             f"{cause}, and the last step was not completed. Your work is unchanged.\n\n"
-            f"The details, which hold no patient data, are in {log}"
+            f"The details, which hold no patient data, are in {log_path()}"
         )
         box = QMessageBox(QMessageBox.Icon.Warning, TITLE, text, parent=window)
         box.setObjectName("unexpected")

@@ -8,11 +8,14 @@ from PySide6.QtCore import QSettings, Qt
 _MOST_RECENT = 8
 
 
-class Preferences:
+def local_folder() -> Path:
     """In the local profile, never the roaming one."""
+    return user_config_path("CMR Desktop", appauthor=False)
 
+
+class Preferences:
     def __init__(self) -> None:
-        path = user_config_path("CMR Desktop", appauthor=False) / "preferences.ini"
+        path = local_folder() / "preferences.ini"
         self._stored = QSettings(str(path), QSettings.Format.IniFormat)
 
     @property

@@ -1,29 +1,31 @@
 """The main window: its tabs and menus."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup, QCloseEvent, QIcon, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
-from cmr_desktop import __version__
 from cmr_desktop.core.resources import resource
-from cmr_desktop.ui.help_window import HelpWindow
+from cmr_desktop.ui.help.menu import HelpMenu
+from cmr_desktop.ui.lazy_tabs import LazyTabs
 from cmr_desktop.ui.preferences import Preferences
 from cmr_desktop.ui.projects.files import ProjectFiles
 from cmr_desktop.ui.projects.menu import add_project_actions
-from cmr_desktop.ui.tabs.cluster_map.tab import ClusterMapTab
 from cmr_desktop.ui.tabs.data.tab import DataTab
-from cmr_desktop.ui.tabs.prediction.tab import PredictionTab
-from cmr_desktop.ui.tabs.screening.tab import ScreeningTab
-from cmr_desktop.ui.tabs.weekly.tab import WeeklyTab
-from cmr_desktop.ui.theme import icon, use_scheme
+from cmr_desktop.ui.theme import use_scheme
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.parts import add_action, holder, label, stack
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
 from cmr_desktop.ui.workspace import Workspace
-from cmr_desktop.workflows.screening import open_encounters_demo
+
+if TYPE_CHECKING:
+    from cmr_desktop.ui.tabs.cluster_map.tab import ClusterMapTab
+    from cmr_desktop.ui.tabs.prediction.tab import PredictionTab
+    from cmr_desktop.ui.tabs.screening.tab import ScreeningTab
+    from cmr_desktop.ui.tabs.weekly.tab import WeeklyTab
 
 TITLE = "CMR Desktop"
 _ANNOUNCEMENT_MS = 8000
@@ -42,20 +44,16 @@ class MainWindow(QMainWindow):
         self.preferences = Preferences()
         self.files = ProjectFiles(self.workspace, self.preferences, self)
         self._may_close = False
-        self.data_tab = DataTab(self.workspace)
-        self.map_tab = ClusterMapTab(self.workspace)
-        self.weekly_tab = WeeklyTab(self.workspace)
-        self.prediction_tab = PredictionTab(self.workspace)
-        self.screening_tab = ScreeningTab(self.workspace)
-        self.help: HelpWindow | None = None
-        self.tabs = QTabWidget()
-        self.tabs.tabBar().setAccessibleName("Tabs")
-        self._help_pages: list[str] = []
-        self._add_tab(self.data_tab, "Data", "table", "data.md")
-        self._add_tab(self.map_tab, "Cluster map", "map", "cluster-map.md")
-        self._add_tab(self.weekly_tab, "Weekly update", "calendar", "weekly-update.md")
-        self._add_tab(self.prediction_tab, "Prediction", "curve", "prediction.md")
-        self._add_tab(self.screening_tab, "Asthma screening", "lungs", "asthma-screening.md")
+        self.tabs = LazyTabs()
+        for tab in (
+            (lambda: self.data_tab, "Data", "table", "data.md"),
+            (lambda: self.map_tab, "Cluster map", "map", "cluster-map.md"),
+            (lambda: self.weekly_tab, "Weekly update", "calendar", "weekly-update.md"),
+            (lambda: self.prediction_tab, "Prediction", "curve", "prediction.md"),
+            (lambda: self.screening_tab, "Asthma screening", "lungs", "asthma-screening.md"),
+        ):
+            self.tabs.reserve(*tab)
+        self.help = HelpMenu(self, self.tabs, self.workspace)
         self.problem, self.progress = Banner(), ProgressStrip(self.files.cancel)
         self.setCentralWidget(holder(stack(self.problem, self.tabs, self.progress, gap=4)))
         self._source = label(look="muted", wrap=False)
@@ -63,29 +61,59 @@ class MainWindow(QMainWindow):
         self.statusBar().setSizeGripEnabled(False)
         self._add_menus()
 
-        self.data_tab.map_requested.connect(self._make_map)
-        self.map_tab.data_requested.connect(partial(self.tabs.setCurrentWidget, self.data_tab))
+        self.workspace.changed.connect(self._build_remaining_tabs)
         self.workspace.announced.connect(
             lambda text: self.statusBar().showMessage(text, _ANNOUNCEMENT_MS)
         )
-        self.weekly_tab.map_requested.connect(partial(self.tabs.setCurrentWidget, self.map_tab))
-        self.prediction_tab.data_requested.connect(
-            partial(self.tabs.setCurrentWidget, self.data_tab)
-        )
-        self.data_tab.opening_screen.stays_button.clicked.connect(self._open_stays)
-        self.screening_tab.data_requested.connect(
-            partial(self.tabs.setCurrentWidget, self.data_tab)
-        )
-        self.screening_tab.demo_requested.connect(self._open_encounters)
-        self.data_tab.opening_screen.encounters_button.clicked.connect(self._open_encounters)
-        self.data_tab.project_requested.connect(self.files.open)
-        self.data_tab.opening_screen.project_button.clicked.connect(self.files.choose_and_open)
         self.files.progressed.connect(self.progress.report)
         self.files.failed.connect(self._on_file_problem)
         self.files.opened.connect(self._show_latest_work)
         self.files.state_changed.connect(self._follow_project)
         self._follow_project()
         self.resize(1366, 728)
+
+    @cached_property
+    def data_tab(self) -> DataTab:
+        tab = self.tabs.fill("Data", DataTab(self.workspace))
+        tab.map_requested.connect(self._make_map)
+        tab.project_requested.connect(self.files.open)
+        tab.opening_screen.project_button.clicked.connect(self.files.choose_and_open)
+        tab.opening_screen.stays_button.clicked.connect(self._open_stays)
+        tab.opening_screen.encounters_button.clicked.connect(self._open_encounters)
+        return tab
+
+    @cached_property
+    def map_tab(self) -> "ClusterMapTab":
+        from cmr_desktop.ui.tabs.cluster_map.tab import ClusterMapTab
+
+        tab = self.tabs.fill("Cluster map", ClusterMapTab(self.workspace))
+        tab.data_requested.connect(self._show_data)
+        return tab
+
+    @cached_property
+    def weekly_tab(self) -> "WeeklyTab":
+        from cmr_desktop.ui.tabs.weekly.tab import WeeklyTab
+
+        tab = self.tabs.fill("Weekly update", WeeklyTab(self.workspace))
+        tab.map_requested.connect(lambda: self.tabs.setCurrentWidget(self.map_tab))
+        return tab
+
+    @cached_property
+    def prediction_tab(self) -> "PredictionTab":
+        from cmr_desktop.ui.tabs.prediction.tab import PredictionTab
+
+        tab = self.tabs.fill("Prediction", PredictionTab(self.workspace))
+        tab.data_requested.connect(self._show_data)
+        return tab
+
+    @cached_property
+    def screening_tab(self) -> "ScreeningTab":
+        from cmr_desktop.ui.tabs.screening.tab import ScreeningTab
+
+        tab = self.tabs.fill("Asthma screening", ScreeningTab(self.workspace))
+        tab.data_requested.connect(self._show_data)
+        tab.demo_requested.connect(self._open_encounters)
+        return tab
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close and (self.files.is_modified or self.files.job):
@@ -101,9 +129,14 @@ class MainWindow(QMainWindow):
         self._may_close = True
         self.close()
 
-    def _add_tab(self, tab: QWidget, title: str, icon_name: str, help_page: str) -> None:
-        self.tabs.addTab(tab, icon(icon_name), title)
-        self._help_pages.append(help_page)
+    def _build_remaining_tabs(self) -> None:
+        """Every tab follows the project from its first change, so late ones are told of that."""
+        self.workspace.changed.disconnect(self._build_remaining_tabs)
+        if list(iter(self.tabs.build_next, False)):
+            self.workspace.changed.emit()
+
+    def _show_data(self) -> None:
+        self.tabs.setCurrentWidget(self.data_tab)
 
     def _on_file_problem(self, message: str, can_save_elsewhere: bool) -> None:
         remedy = (
@@ -116,6 +149,7 @@ class MainWindow(QMainWindow):
     def _show_latest_work(self) -> None:
         project = self.workspace.project
         self.problem.clear()
+        tab: QWidget
         tab = self.weekly_tab if project.weekly else self.map_tab if project.map else self.data_tab
         if tab is self.data_tab and (project.prediction or project.study):
             tab = self.prediction_tab
@@ -125,7 +159,7 @@ class MainWindow(QMainWindow):
 
     def _add_menus(self) -> None:
         keys = QKeySequence.StandardKey
-        file, edit, view, guide = map(self.menuBar().addMenu, ("&File", "&Edit", "&View", "&Help"))
+        file, edit, view = map(self.menuBar().addMenu, ("&File", "&Edit", "&View"))
         add_action(
             file,
             "&Open an extract…",
@@ -154,21 +188,14 @@ class MainWindow(QMainWindow):
             action = schemes.addAction(add_action(view, text, partial(self._choose_scheme, scheme)))
             action.setCheckable(True)
             action.setChecked(scheme is self.preferences.scheme)
-        add_action(
-            guide,
-            "&Help for this tab",
-            lambda: self._show_help(self._help_pages[self.tabs.currentIndex()]),
-            "F1",
-        )
-        add_action(guide, "&Tutorial", partial(self._show_help, "tutorial.md"))
-        add_action(guide, "&About", self._about)
+        self.menuBar().addMenu(self.help)
 
     def _choose_scheme(self, scheme: Qt.ColorScheme) -> None:
         self.preferences.scheme = scheme
         use_scheme(scheme)
 
     def _on_data_tab(self, action: Callable[[], None]) -> None:
-        self.tabs.setCurrentWidget(self.data_tab)
+        self._show_data()
         action()
 
     def _open_stays(self) -> None:
@@ -176,6 +203,8 @@ class MainWindow(QMainWindow):
         self.prediction_tab.controller.open_demo()
 
     def _open_encounters(self) -> None:
+        from cmr_desktop.workflows.screening import open_encounters_demo
+
         self.tabs.setCurrentWidget(self.screening_tab)
         self.data_tab.editor.open(open_encounters_demo)
 
@@ -204,16 +233,3 @@ class MainWindow(QMainWindow):
         ):
             action.setEnabled(step is not None)
             action.setText(f"{verb}: {step[:80].replace('&', '&&')}" if step else verb)
-
-    def _show_help(self, page: str) -> None:
-        self.help = self.help or HelpWindow(self)
-        self.help.show_page(page)
-
-    def _about(self) -> None:
-        QMessageBox.about(
-            self,
-            f"About {TITLE}",
-            f"{TITLE} {__version__}\n\nFor retrospective analysis, audit and research. It is not "
-            "a medical device, and it opens no network connection.\n\n"
-            f"The 3D map is drawn {self.map_tab.scatter.view.renderer.name}.",
-        )

@@ -22,3 +22,7 @@ def press(widget, text):
     """Click the button with this text in the widget's open dialog."""
     buttons = dialog_of(widget).findChildren(QAbstractButton)
     next(button for button in buttons if button.text().replace("&", "") == text).click()
+
+
+def choose(menu, text):
+    next(each for each in menu.actions() if each.text().replace("&", "") == text).trigger()

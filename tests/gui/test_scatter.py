@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 
+from cmr_desktop.ui.scatter import choice
 from cmr_desktop.ui.scatter import view as scatter
 from cmr_desktop.ui.scatter.camera import AXIS_VIEWS, Camera
 from cmr_desktop.ui.scatter.opengl import OpenGLRenderer, OpenGLUnavailable
@@ -20,9 +21,10 @@ def unavailable(*_):
 
 
 @pytest.fixture(params=[OpenGLRenderer, PaintedRenderer])
-def view(request, application, qtbot, monkeypatch):
+def view(request, application, qtbot, monkeypatch, tmp_path):
+    monkeypatch.setattr(choice, "local_folder", lambda: tmp_path)
     if request.param is PaintedRenderer:
-        monkeypatch.setattr(scatter, "OpenGLRenderer", unavailable)
+        monkeypatch.setattr(choice, "OpenGLRenderer", unavailable)
     view = scatter.ScatterView(lambda point: f"<b>{point}")
     qtbot.addWidget(view)
     view.resize(500, 400)

@@ -19,6 +19,7 @@ from cmr_desktop.ui.scatter.scene import Frame
 _POINTS, _LINES, _FLOAT, _COLOUR_BUFFER = 0, 1, 0x1406, 0x4000
 _BLEND, _ONE, _ONE_MINUS_SOURCE_ALPHA = 0x0BE2, 1, 0x0303
 _PROGRAM_POINT_SIZE, _POINT_SPRITE = 0x8642, 0x8861
+_RENDERER, _VERSION = 0x1F01, 0x1F02
 _PROBE = Frame(
     (16, 16), np.array([[8, 8, 12, 1, 0, 0]], np.float32), np.zeros(1), np.zeros((0, 2)), (0,) * 4
 )
@@ -37,6 +38,7 @@ class OpenGLRenderer:
         _require(self._context.create() and self._context.makeCurrent(self._surface))
         _require(QOpenGLShaderProgram.hasOpenGLShaderPrograms())
         _require(QOpenGLFramebufferObject.hasOpenGLFramebufferObjects())
+        self.driver = ", ".join(map(self._context.functions().glGetString, (_RENDERER, _VERSION)))
         self._points, self._lines = _program("points"), _program("lines")
         self._buffer = QOpenGLBuffer()
         _require(self._buffer.create())

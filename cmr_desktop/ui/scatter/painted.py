@@ -11,6 +11,7 @@ _RIM_SHADE = 0.72
 
 class PaintedRenderer:
     name = "without OpenGL"
+    driver = "painted by the processor"
 
     def render(self, frame: Frame) -> QImage:
         """An image with a clear background."""

@@ -1,8 +1,8 @@
 """The scatter's widget: painting, and the mouse and keyboard."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QPointF, Qt, QVariantAnimation, Signal
@@ -21,8 +21,9 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from cmr_desktop.ui.scatter import overlays
 from cmr_desktop.ui.scatter.camera import AXIS_VIEWS, Camera
+from cmr_desktop.ui.scatter.choice import Renderer, start_renderer
 from cmr_desktop.ui.scatter.lasso import Lasso
-from cmr_desktop.ui.scatter.opengl import OpenGLRenderer, OpenGLUnavailable
+from cmr_desktop.ui.scatter.opengl import OpenGLUnavailable
 from cmr_desktop.ui.scatter.painted import PaintedRenderer
 from cmr_desktop.ui.scatter.scene import Frame, Scene
 from cmr_desktop.ui.theme import colours
@@ -44,15 +45,6 @@ _ARROWS = {
 }
 _ZOOM_KEYS = {Qt.Key.Key_Plus: 1.25, Qt.Key.Key_Equal: 1.25, Qt.Key.Key_Minus: 0.8}
 
-Renderer = OpenGLRenderer | PaintedRenderer
-
-
-def start_renderer() -> Renderer:
-    try:
-        return PaintedRenderer() if os.environ.get("CMR_NO_OPENGL") else OpenGLRenderer()
-    except OpenGLUnavailable:
-        return PaintedRenderer()
-
 
 class ScatterView(QWidget):
     clicked = Signal(object, bool)  # a point's index or None, and whether to add to the selection
@@ -65,7 +57,6 @@ class ScatterView(QWidget):
         self.setAccessibleName("3D cluster map")
         self.setAccessibleDescription(INSTRUCTIONS)
         self.setMinimumSize(240, 140)
-        self.renderer = start_renderer()
         self.camera = Camera()
         self.scene: Scene | None = None
         self.lasso_mode = False
@@ -79,6 +70,11 @@ class ScatterView(QWidget):
         self._flight = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_FLIGHT_MS)
         self._flight.setEasingCurve(QEasingCurve.Type.InOutQuad)
         self._flight.valueChanged.connect(self._fly_on)
+
+    @cached_property
+    def renderer(self) -> Renderer:
+        """Started by the first frame, since loading a driver can take seconds."""
+        return start_renderer(self._frame)
 
     @property
     def extent(self) -> tuple[int, int]:

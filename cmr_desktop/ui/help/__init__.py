@@ -1,0 +1,1 @@
+"""The Help menu: the manual, the check of this computer, and diagnostics."""

@@ -1,0 +1,64 @@
+"""What the first window waits for, and which driver draws the map."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from cmr_desktop.ui.scatter import choice
+
+CRASHING = """
+import os, sys
+from pathlib import Path
+from cmr_desktop.ui.scatter import choice
+choice.local_folder = lambda: Path(sys.argv[1])
+choice.OpenGLRenderer = lambda: os._exit(9)
+choice.start_renderer()
+"""
+FIRST_WINDOW = """
+import sys
+from PySide6.QtWidgets import QApplication
+from cmr_desktop.ui.main import start
+assert start(QApplication([])).data_tab.opening_screen.isVisible()
+print(*sys.modules)
+"""
+
+
+@pytest.fixture
+def folder(application, monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    monkeypatch.setattr(choice, "local_folder", lambda: tmp_path)
+    return tmp_path
+
+
+def test_a_driver_that_crashed_is_avoided_until_it_is_forgiven(folder):
+    assert (choice.start_renderer().name, choice.crashed_drivers()) == ("with OpenGL", [])
+    assert subprocess.call([sys.executable, "-c", CRASHING, folder]) == 9
+    assert (choice.start_renderer().name, choice.crashed_drivers()) == ("with OpenGL", ["system"])
+    assert {"QT_OPENGL", "LIBGL_ALWAYS_SOFTWARE"} & os.environ.keys()
+    assert subprocess.call([sys.executable, "-c", CRASHING, folder]) == 9
+    assert choice.start_renderer().name == "without OpenGL"
+    choice.forgive_drivers()
+    assert choice.start_renderer().name == "with OpenGL"
+
+
+def test_the_map_is_drawn_where_no_marker_can_be_written(folder, monkeypatch):
+    (folder / "file").touch()
+    monkeypatch.setattr(choice, "local_folder", lambda: folder / "file" / "settings")
+    assert choice.start_renderer().name == "with OpenGL"
+
+
+def test_the_first_window_waits_for_no_analysis_library(application):
+    loaded = subprocess.check_output([sys.executable, "-c", FIRST_WINDOW], text=True).split()
+    assert not {"scipy", "sklearn", "matplotlib", "pyqtgraph", "PySide6.QtOpenGL"} & set(loaded)
+
+
+def test_a_tab_built_late_takes_its_place_and_knows_the_project(window, settle):
+    window.tabs.setCurrentIndex(2)
+    assert window.tabs.currentWidget() is window.weekly_tab
+    window.data_tab.open_demo()
+    settle()
+    assert not window.tabs.build_next()
+    assert (window.tabs.currentIndex(), window.tabs.indexOf(window.map_tab)) == (2, 1)
+    assert window.map_tab.next_step.text().startswith("Choose Train the map")
