@@ -16,6 +16,7 @@ BLANK, POOLED = "(blank)", "(rarer values)"
 MOST_DUMMIES = 1000
 _RARE_ROWS, _RARE_SHARE = 10, 0.001  # a level below either is pooled
 _FURTHEST = 6  # standard deviations; a typing slip beyond would swamp the squares and cubes
+_BULK, _WILD = (0.005, 0.995), 30  # a value this many of the bulk's widths outside it is no guide
 _CURVES = 3  # square, cube and log
 
 
@@ -47,7 +48,10 @@ class Number:
         used = np.flatnonzero(column.counts[1:]) + 1
         values, counts = column.values[used], column.counts[used]
         low, high = values.min(), values.max()
-        for _ in range(3):  # one wild value inflates the first spread
+        first, last = np.quantile(values, _BULK, weights=counts, method="inverted_cdf")
+        if reach := _WILD * (last - first):
+            low, high = max(low, first - reach), min(high, last + reach)
+        for _ in range(3):  # outliers inflate the first spread
             held = values.clip(low, high)
             mean = np.average(held, weights=counts)
             spread = np.sqrt(np.average((held - mean) ** 2, weights=counts))

@@ -1,13 +1,19 @@
-"""Record-level tables of numbers, as a CSV file that is marked in its name and first line."""
+"""Records or exact counts, as a CSV file that is marked in its name and first line."""
 
+import csv as text_csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.files import replacing
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.tables import Table
+from cmr_desktop.reports.document import CONFIDENTIAL
+from cmr_desktop.reports.text import exact_rows
 
 MARK = "CONFIDENTIAL"
 FIRST_LINE = f"{MARK}: each row describes a single record. Keep this file inside your secure area."
@@ -18,8 +24,7 @@ def marked(path: Path) -> Path:
     return path.with_name(f"{stem}.csv" if MARK in stem.upper() else f"{stem}-{MARK}.csv")
 
 
-def write_confidential(path: Path, parts: Iterable[pa.Table], inputs: Sequence[Path]) -> Path:
-    """Returns the path that was written. The parts hold numbers only, so need no quoting."""
+def destination(path: Path, inputs: Sequence[Path]) -> Path:
     target = marked(path)
     if target.exists() and any(read.exists() and target.samefile(read) for read in inputs):
         raise InputError(
@@ -27,10 +32,30 @@ def write_confidential(path: Path, parts: Iterable[pa.Table], inputs: Sequence[P
         )
     if target.exists() and target != path:  # the user has not agreed to replace this one
         raise InputError(f"{target.name} already exists. Choose another name, or that one in full.")
+    return target
+
+
+def write_confidential(path: Path, parts: Iterable[pa.Table], inputs: Sequence[Path]) -> Path:
+    """Returns the path that was written. The parts hold numbers only, so need no quoting."""
+    target = destination(path, inputs)
     with replacing(target) as (staged,), staged.open("wb") as file:
         file.write(f"{FIRST_LINE}\n".encode())
         for at, part in enumerate(parts):
             csv.write_csv(
                 part, file, csv.WriteOptions(include_header=not at, quoting_header="none")
             )
+    return target
+
+
+def write_exact(
+    table: Table, rows: np.ndarray, path: Path, inputs: Sequence[Path], progress: Progress
+) -> Path:
+    """These rows of a table, as they are on the screen."""
+    target = destination(path, inputs)
+    with replacing(target) as (staged,), staged.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = text_csv.writer(file)
+        writer.writerow([CONFIDENTIAL])
+        for row in exact_rows(table, rows, pasted=False):
+            progress.check()
+            writer.writerow(row)
     return target

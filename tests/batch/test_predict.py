@@ -1,0 +1,130 @@
+import json
+import subprocess
+import sys
+from functools import partial
+
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from cmr_desktop.batch.main import main
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.prediction.findings import verdict
+from cmr_desktop.prediction.settings import ForestSettings
+from cmr_desktop.workflows.prediction_uses import open_later, validate
+from cmr_desktop.workflows.projects import open_project
+from tests.prediction_data import READMITTED, stays
+
+MODELS = [
+    "autoencoder",
+    "lasso",
+    "random_forest",
+    "simple_reg",
+    "enhanced_reg",
+    "gradient_boosting",
+]
+YES = ("--outcome", READMITTED, "--positive", "Yes")
+
+
+@pytest.fixture
+def extract(tmp_path):
+    stays(1200).to_csv(tmp_path / "stays.csv", index=False)
+    return tmp_path / "stays.csv"
+
+
+def predict(path, out, *options):
+    return main(["predict", str(path), "--out", str(out), "--repeats", "1", *options])
+
+
+def summary_of(out):
+    return json.loads((out / "summary.json").read_text())
+
+
+def test_the_output_files_and_the_saved_models(extract, tmp_path):
+    out, later = tmp_path / "out", tmp_path / "later.csv"
+    stays(800, seed=1).to_csv(later, index=False)
+    options = "--important", "Age,COPD", "--bands", "Sodium=135,146", "--validate", str(later)
+    assert predict(extract, out, *YES, *options) == 0
+    summary, records = summary_of(out), pd.read_csv(out / "records.csv")
+    assert list(records) == ["row", "outcome", *MODELS]
+    truth = pd.read_csv(extract)[READMITTED].iloc[records.row - 1] == "Yes"
+    assert records.outcome.tolist() == truth.astype(int).tolist()
+    for model in MODELS:
+        area = roc_auc_score(records.outcome, records[model])
+        assert summary["models"][model]["auc"] == pytest.approx(area)
+    assert {"Patient ID", "Days to readmission"} < set(summary["left_out"])
+    assert {"read", "lasso"} < set(summary["seconds"])
+
+    project = open_project(out / "project.cmrproj", None, Progress()).contents.project
+    run = project.prediction
+    assert run.fingerprint == project.extract.dataset.fingerprint
+    assert verdict(run.outcomes[0]) in summary["findings"]
+    again = validate(run, open_later(run, [later], Progress()), Progress()).validation
+    expected = summary["validation"]["outcomes"][READMITTED]["AUC"]
+    assert again.outcomes[0].table["AUC"].values.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--outcome", "Died", "--positive", "Yes"), "no column ‘Died’"),
+        (("--outcome", READMITTED, "--positive", "yes"), "‘yes’ is not one of the values"),
+        (("--outcome", READMITTED, "--positive", "Yes,No"), "one class only"),
+        (("--outcome", READMITTED, "--positive", ""), "Give --positive"),
+        (("--outcome", "Age", "--positive", "40"), "too few events"),
+        ((*YES, "--important", "Days to readmission"), "all but decides"),
+        ((*YES, "--use", "Days to readmission"), "No column is left"),
+        ((*YES, "--bands", "Sex=1"), "cannot be banded"),
+        ((*YES, "--split-by", "Sex"), "cannot split"),
+        ((*YES, "--subgroups", "Patient ID"), "patient ID"),
+    ],
+)
+def test_bad_input_gets_a_message_and_writes_nothing(extract, tmp_path, capsys, options, message):
+    assert predict(extract, tmp_path / "out", *options) == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_simulate(tmp_path):
+    options = ["--scenario", "4", "--rows", "3000", "--repeats", "1"]
+    assert main(["simulate", "--out", str(tmp_path), *options]) == 0
+    found, table = summary_of(tmp_path)["scenarios"]["4"], pd.read_csv(tmp_path / "simulation.csv")
+    assert table.AUC.tolist() == pytest.approx([found[model]["auc"] for model in MODELS])
+    assert found["enhanced_reg"]["published"]["auc"] == table["AUC (paper)"][4] == 0.756
+    assert 0.6 < found["simple_reg"]["auc"] < 0.76
+
+
+def test_starting_does_not_import_scikit_learn():
+    code = "import sys, cmr_desktop.batch.main; print('sklearn' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_readmission_in_the_diabetes_data(shared_data, tmp_path):
+    path = shared_data / "hospital" / "diabetes-130.csv.gz"
+    assert predict(path, tmp_path, "--outcome", "readmitted", "--positive", "<30") == 0
+    areas = {name: model["auc"] for name, model in summary_of(tmp_path)["models"].items()}
+    assert areas["lasso"] >= 0.665
+    assert areas["enhanced_reg"] >= 0.66
+    assert max(areas.values()) < 0.7
+
+
+def test_the_leaks_of_death_after_infarction_are_caught(shared_data, tmp_path):
+    path = shared_data / "hospital" / "mi-complications.csv"
+    assert predict(path, tmp_path, "--outcome", "LET_IS", "--positive", "1,2,3,4,5,6,7") == 0
+    assert {"ID", "RAZRIV", "R_AB_3_n", "NA_R_2_n"} < set(summary_of(tmp_path)["left_out"])
+
+
+def test_all_twelve_complications_in_one_run(shared_data, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "cmr_desktop.batch.predict.ForestSettings", partial(ForestSettings, trees=20)
+    )
+    path = shared_data / "hospital" / "mi-complications.csv"
+    outcomes = list(pd.read_csv(path, nrows=1))[-12:]
+    assert (
+        predict(path, tmp_path, "--outcome", ",".join(outcomes), "--positive", "1,2,3,4,5,6,7") == 0
+    )
+    summary = summary_of(tmp_path)
+    assert set(outcomes) < set(summary["left_out"])
+    assert set(outcomes) - set(summary["outcomes"]) == {"PREDS_TAH"}
+    assert "‘PREDS_TAH’ has too few events" in summary["not_modelled"][0]
+    assert "lasso_11" in pd.read_csv(tmp_path / "records.csv")

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.prediction.carrying import carried_over
+from cmr_desktop.prediction.inputs import Cause
+from cmr_desktop.prediction.preparation import MOST_DUMMIES, fit_encoder, read_thresholds
+from cmr_desktop.prediction.settings import Outcome
+from cmr_desktop.records.choices import Bands, Choices
+from cmr_desktop.records.coding import number_column
+from cmr_desktop.records.dataset import Column, Dataset
+from cmr_desktop.workflows.predicting import preview_inputs
+from tests.prediction_data import FALL, QUICK, READMITTED, extract_of, stays
+
+
+def encoded(training, later, bands=None):
+    encoder = fit_encoder(Dataset.of(training), [training.name], bands or {})
+    return [*map(str, encoder.terms)], encoder.prepare(Dataset.of(later), Progress())
+
+
+def test_blanks_have_a_dummy_and_rare_or_new_levels_share_one():
+    training = Column.of_text("ward", ["b"] * 12 + ["a"] * 20 + ["rare"] * 9 + [""])
+    terms, prepared = encoded(training, Column.of_text("ward", ["new", "", "a", "rare", "b"]))
+    assert terms == ["ward: b", "ward: (blank)", "ward: (rarer values)"]
+    assert prepared.plain.tolist() == [[0, 0, 1], [0, 1, 0], [0, 0, 0], [0, 0, 1], [1, 0, 0]]
+
+
+def test_numbers_take_their_scale_and_range_from_the_training_rows():
+    values = np.array([2.0, 4, 6, 8])
+    training = number_column("n", np.r_[values, np.nan])
+    terms, prepared = encoded(training, number_column("n", np.array([4, 1000, np.nan])))
+    held = np.array([4, 8, 5])
+    scores = (held - values.mean()) / values.std()
+    assert terms == ["n", "n: (blank)"]
+    expected = np.c_[scores, [0, 0, 1], scores**2, scores**3, np.log(held / 5)]
+    assert prepared.expanded == pytest.approx(expected, abs=1e-6)
+
+
+def test_one_wild_value_does_not_flatten_the_rest():
+    column = number_column("n", np.r_[np.arange(1000) % 50, 999_999].astype(float))
+    assert encoded(column, column)[1].plain[:1000].std() > 0.9
+
+
+def test_bands_start_at_their_thresholds():
+    training = number_column("na", np.repeat([130.0, 140, 150, np.nan], [15, 30, 12, 11]))
+    later = number_column("na", np.array([134.9, 135, 145.9, 146, np.nan]))
+    terms, prepared = encoded(training, later, {"na": (146, 135)})
+    assert terms == ["na: low (under 135)", "na: high (146 or more)", "na: (blank)"]
+    assert prepared.expanded.tolist() == [[1, 0, 0], [0, 0, 0], [0, 0, 0], [0, 1, 0], [0, 0, 1]]
+
+
+@pytest.mark.parametrize("text", ["", "low", "1, nan", "inf"])
+def test_thresholds_must_be_numbers(text):
+    with pytest.raises(InputError, match="thresholds of ‘na’"):
+        read_thresholds("na", text)
+
+
+def test_the_number_of_dummies_is_bounded():
+    rng = np.random.default_rng(0)
+    columns = [Column.of_text(f"c{n}", map(str, rng.integers(300, size=9000))) for n in range(6)]
+    encoder = fit_encoder(Dataset.of(*columns), [column.name for column in columns], {})
+    assert MOST_DUMMIES * 0.8 < len(encoder.terms) <= MOST_DUMMIES + len(columns)
+
+
+def test_what_is_left_out_and_why():
+    frame = stays()
+    event = frame[READMITTED] == "Yes"
+    frame["Score"] = event * 10 + np.arange(len(frame)) % 7
+    frame["Route"] = np.where(event & (frame.index % 3 == 0), "Back", frame.Specialty)
+    frame["Postcode"] = "LS1 4AP"
+    settings = QUICK.but(outcomes=[*QUICK.outcomes, Outcome(column=FALL, positive=("Yes",))])
+    found = {each.column: each for each in preview_inputs(extract_of(frame), settings, Progress())}
+    assert {name: each.cause for name, each in found.items()} == {
+        **dict.fromkeys(["Postcode", "Patient ID", "Admission date"], Cause.UNUSABLE),
+        **dict.fromkeys(["Score", "Route", "Days to readmission"], Cause.LEAK),
+        **dict.fromkeys([READMITTED, FALL], Cause.OUTCOME),
+        "Follow-up calls": Cause.AFTERWARDS,
+    }
+    trusting = preview_inputs(extract_of(frame), settings.but(trusted=["Route"]), Progress())
+    assert "Route" not in {each.column for each in trusting}
+
+
+def test_a_column_made_from_a_late_one_is_late_too():
+    rule = Bands(name="Many calls", column="Follow-up calls", edges=(2,))
+    found = preview_inputs(extract_of(stays(), Choices(derived=(rule,))), QUICK, Progress())
+    assert ("Many calls", Cause.AFTERWARDS) in [(each.column, each.cause) for each in found]
+
+
+def test_settings_follow_the_records_and_a_new_column_reopens_the_question():
+    frame, settings = stays(200), QUICK.but(important=["Age", "Sodium"], bands={"Sodium": [135]})
+    before = extract_of(frame).dataset
+    assert carried_over(settings, before, extract_of(frame[:150]).dataset) == settings
+    renamed = extract_of(frame.rename(columns={"Sodium": "Na+"})).dataset
+    expected = settings.but(important=["Age"], bands={}, afterwards=None)
+    assert carried_over(settings, before, renamed) == expected

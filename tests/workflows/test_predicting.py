@@ -1,0 +1,208 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from cmr_desktop.core.errors import Cancelled, InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.tables import Kind
+from cmr_desktop.prediction import findings, tables
+from cmr_desktop.prediction.demo import DEMO_SETTINGS
+from cmr_desktop.prediction.settings import Model, Outcome
+from cmr_desktop.workflows import prediction_uses as uses
+from cmr_desktop.workflows.predicting import compare, keeping, repeats
+from tests.prediction_data import FALL, QUICK, READMITTED, extract_of, stays
+
+QUIET = Progress()
+LINEAR = QUICK.but(models=[Model.LASSO, Model.SIMPLE_REG])
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return stays(4000)
+
+
+@pytest.fixture(scope="module")
+def extract(frame):
+    return extract_of(frame)
+
+
+@pytest.fixture(scope="module")
+def steps(extract):
+    return list(repeats(extract, QUICK.but(outcomes=DEMO_SETTINGS.outcomes, repeats=3), QUIET))
+
+
+@pytest.fixture(scope="module")
+def run(steps):
+    return steps[-1][0]
+
+
+def test_every_model_learns_and_no_patient_is_on_both_sides(steps, frame):
+    for finished, (run, _, trial) in enumerate(steps, 1):
+        patients = frame["Patient ID"]
+        assert not set(patients[trial.trained]) & set(patients[trial.tested])
+        assert trial.tested.mean() == pytest.approx(0.3, abs=0.01)
+        assert run.repeats == finished
+    assert not np.array_equal(steps[0][2].tested, steps[1][2].tested)
+    assert [result.npv for result in run.outcomes] == [0.95, 0.99]
+    assert list(run.outcomes[0].summaries) == list(Model)
+    assert all(
+        0.65 < each["auc"].estimate.value < 0.8 for each in run.outcomes[0].summaries.values()
+    )
+    assert "Yes" not in keeping(run).details
+
+
+def test_nothing_is_learnt_from_the_test_rows(frame, extract):
+    ((_, _, trial),) = repeats(extract, QUICK, QUIET)
+    altered = frame.copy()
+    altered.loc[trial.tested, ["Albumin", "Specialty"]] = "9000", "Unheard of"
+    ((_, _, again),) = repeats(extract_of(altered), QUICK, QUIET)
+    assert again.representation.encoder == trial.representation.encoder
+    rows = trial.representation.rows(extract.dataset, QUIET)
+    for model in Model:
+        first, second = (each.outcomes[QUICK.outcomes[0]].models[model] for each in (trial, again))
+        assert np.array_equal(rows.probabilities(first, QUIET), rows.probabilities(second, QUIET))
+
+
+def test_a_shuffled_outcome_is_said_to_be_unpredictable(frame):
+    shuffled = frame.assign(**{READMITTED: frame[READMITTED].sample(frac=1, random_state=1).values})
+    (result,) = compare(extract_of(shuffled), QUICK.but(repeats=3), QUIET).outcomes
+    assert "clearly better than guessing" in findings.verdict(result)
+    assert any("NPV of 0.95" in caution for caution in findings.cautions(result))
+
+
+def test_table_1_and_the_flow_match_pandas(frame, extract):
+    (result,) = compare(extract, LINEAR.but(important=["Sodium", "COPD"]), QUIET).outcomes
+    cases, table = frame[frame[READMITTED] == "Yes"], result.description
+    sodium = pd.to_numeric(cases.Sodium, errors="coerce")
+    assert table["Variable"].labels.to_pylist() == ["COPD: Yes", "Sodium", "Sodium: (blank)"]
+    assert table["Records with"].values[::2].tolist() == [
+        (cases.COPD == "Yes").sum(),
+        sodium.isna().sum(),
+    ]
+    assert table["Mean with"].values[1] == pytest.approx(sodium.mean())
+    assert table["SD with"].values[1] == pytest.approx(sodium.std())
+    assert result.flow["Patients"].values[2:].sum() == frame["Patient ID"].nunique()
+    assert result.flow["Records with the outcome"].values[2:].sum() == len(cases)
+
+
+def test_every_derived_field_names_its_counts(run, extract):
+    result, assessment = run.outcomes[0], run.outcomes[0].assessments[Model.LASSO]
+    balance = uses.match(run, extract, result.outcome, 1, QUIET).matching.balance
+    at_threshold = tables.threshold_table(assessment.curve.at(0.1))
+    shown = result.description, run.missing, assessment.calibration, assessment.subgroups
+    for table in (*shown, balance, at_threshold):
+        derived = [field for field in table.fields if field.kind is Kind.DERIVED]
+        assert {table[heading].kind for field in derived for heading in field.counts} == {
+            Kind.COUNT
+        }
+
+
+def test_a_split_by_time_tests_on_later_records_of_other_patients(frame, extract):
+    ((run, _, trial),) = repeats(extract, LINEAR.but(split_date="Admission date", repeats=5), QUIET)
+    earlier, later = frame[trial.trained], frame[trial.tested]
+    assert earlier["Admission date"].max() < later["Admission date"].min()
+    assert not set(earlier["Patient ID"]) & set(later["Patient ID"])
+    assert run.outcomes[0].flow["Records"].values[2:].sum() == len(frame)
+
+
+def test_blank_outcomes_are_not_used_unless_they_mean_no(frame):
+    blanked = extract_of(frame.assign(**{READMITTED: frame[READMITTED].replace("No", "")}))
+    with pytest.raises(InputError, match=r"one class only.*blank means no"):
+        compare(blanked, LINEAR, QUIET)
+    flag = Outcome(column=READMITTED, positive=("Yes",), blank_is_no=True)
+    assert compare(blanked, LINEAR.but(outcomes=[flag]), QUIET).outcomes[0].records == len(frame)
+
+    partly = frame.assign(**{FALL: frame[FALL].where(frame.index % 4 > 0, "")})
+    both = compare(extract_of(partly), LINEAR.but(outcomes=DEMO_SETTINGS.outcomes), QUIET)
+    assert [result.records for result in both.outcomes] == [4000, 3000]
+
+
+def test_rare_outcomes_are_refused_or_flagged(frame):
+    more = frame.assign(Rare=(frame.index < 29) * 1, Scarce=(frame.index % 110 == 0) * 1)
+    outcomes = [Outcome(column=name, positive=("1.0",)) for name in ("Rare", "Scarce")]
+    run = compare(extract_of(more), QUICK.but(outcomes=outcomes), QUIET)
+    assert "‘Rare’ has too few events" in run.refused[0]
+    assert np.isnan(tables.models_table(run.outcomes[0])["PPV"].values).all()
+    assert "calling everyone negative" in " ".join(findings.cautions(run.outcomes[0]))
+    with pytest.raises(InputError, match="too few events"):
+        compare(extract_of(more), QUICK.but(outcomes=outcomes[:1]), QUIET)
+
+
+def test_separation_gets_a_message_in_place_of_a_number(extract):
+    leak = ["Days to readmission"]
+    run = compare(extract, QUICK.but(trusted=leak, important=leak), QUIET)
+    assert set(Model) - set(run.outcomes[0].summaries) >= {Model.SIMPLE_REG}
+    assert "Simple Reg has no result: its inputs separate" in " ".join(
+        findings.cautions(run.outcomes[0])
+    )
+    assert "inflated" in findings.run_cautions(run)[0]
+
+
+def test_a_large_extract_is_sampled_by_patient(frame, extract):
+    ((run, cohort, _),) = repeats(extract, LINEAR.but(most_rows=1500), QUIET)
+    drawn = frame.iloc[cohort.dataset.source_rows - 1]
+    assert len(drawn) == pytest.approx(1500, rel=0.1)
+    assert frame["Patient ID"].isin(drawn["Patient ID"]).sum() == len(drawn)
+    assert "random sample" in findings.run_cautions(run)[-1]
+
+
+@pytest.mark.parametrize("stage", ["features", "LASSO", "Random Forest", "Gradient Boosting"])
+def test_cancel_lands_in_every_stage(extract, stage):
+    said = []
+
+    def cancel_there(_, message):
+        said.append(message)
+        if stage in message:
+            progress.cancelled.set()
+
+    progress = Progress(on_report=cancel_there)
+    with pytest.raises(Cancelled):
+        compare(extract, QUICK, progress)
+    assert stage in said[-1]
+
+
+def test_validation_sets_aside_training_rows_whatever_the_layout(run, steps, frame, tmp_path):
+    frame[frame.columns[::-1]].sample(frac=1, random_state=0).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    later = uses.open_later(run, [tmp_path / "a.csv"], QUIET)
+    validation = uses.validate(run, later, QUIET).validation
+    assert validation.repeated == steps[0][2].trained.sum()
+    assert not validation.shifted
+    table = validation.outcomes[0].table
+    assert table["AUC"].values == pytest.approx(table["AUC before"].values, abs=1e-4)
+
+
+def test_validation_notices_recoding_and_absent_columns(run, extract):
+    later = stays(1500, seed=1)
+    recoded = extract_of(later.assign(Sex=later.Sex.map({"F": "Female", "M": "Male"})))
+    assert uses.validate(run, recoded, QUIET).validation.shifted == ("Sex",)
+    with pytest.raises(InputError, match=r"lacks columns.*‘Age’"):
+        uses.validate(run, extract_of(later.drop(columns="Age")), QUIET)
+    with pytest.raises(InputError, match="made from"):
+        uses.validate(run, extract, QUIET)
+
+
+def test_matching_improves_balance_and_exports_are_marked(run, frame, extract, tmp_path):
+    matched = uses.match(run, extract, run.outcomes[1].outcome, 2, QUIET)
+    written = uses.export_pairs(matched, extract, tmp_path / "pairs.csv", QUIET)
+    assert written.name == "pairs-CONFIDENTIAL.csv"
+    assert written.read_text().startswith("CONFIDENTIAL")
+    pairs = pd.read_csv(written, skiprows=1)
+    cases, controls = (frame.iloc[pairs[side] - 1] for side in ("case_row", "control_row"))
+    assert len(controls) == 2 * (frame[FALL] == "Yes").sum()
+    assert controls["Patient ID"].is_unique
+    assert not set(controls["Patient ID"]) & set(cases["Patient ID"])
+
+    balance, age = matched.matching.balance, frame.Age.astype(int).groupby(frame[FALL])
+    gap = cases.Age.astype(int).mean() - controls.Age.astype(int).mean()
+    row = balance["Variable"].labels.to_pylist().index("Age")
+    assert balance["After"].values[row] == pytest.approx(gap / age.var(ddof=0).mean() ** 0.5)
+    assert abs(balance["After"].values).mean() < 0.6 * abs(balance["Before"].values).mean()
+
+    path = uses.export_features(run, extract, tmp_path / "features", QUIET)
+    features = pd.read_csv(path, skiprows=1, index_col="row")
+    apart = features.loc[pairs.case_row].values - features.loc[pairs.control_row].values
+    assert np.linalg.norm(apart, axis=1) == pytest.approx(pairs.distance.values, abs=1e-5)
+    with pytest.raises(InputError, match="already exists"):
+        uses.export_features(run, extract, tmp_path / "features.csv", QUIET)
