@@ -102,6 +102,6 @@ def _alternate(
         # This norm is never below the paper's 2-norm, so the rule is met whenever it stops.
         changes.append(float(np.linalg.norm(fitted - before)))
         # Near ties can leave the fit trembling in its last digits, to no purpose.
-        if len(errors) > _PATIENCE and errors[-1] >= errors[-1 - _PATIENCE] * (1 - 1e-12):
+        if len(errors) > _PATIENCE and errors[-1] >= errors[-1 - _PATIENCE] * (1 - 1e-7):
             break
     return Decomposition(left, right, Convergence(np.array(errors), np.array(changes[1:])))

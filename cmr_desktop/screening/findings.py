@@ -91,7 +91,10 @@ def subgroups_sentence(run: ScreenRun, score: Score) -> str:
 
 def listing_sentence(run: ScreenRun) -> str:
     cutoff = run.cutoffs[Score.COMBINED].value
-    return f"Confidential. By the default score, at its cut-off of {cutoff:.3g}."
+    return (
+        f"Confidential. Highest default score first, down to {cutoff:.3g}. For a shorter list, "
+        "raise the cut-off under Accuracy."
+    )
 
 
 def withheld_sentence(run: ScreenRun) -> str:
@@ -173,7 +176,7 @@ def convergence_sentence(run: ScreenRun) -> str:
     sweeps = f"{len(cases.convergence.errors)} and {len(others.convergence.errors)} sweeps"
     if cases.convergence.is_settled and others.convergence.is_settled:
         return f"{sizes} After {sweeps}, the fits changed by less than {CLOSE_ENOUGH:.7f}."
-    return f"{sizes} It stopped after {sweeps}, when one fit was still changing a little."
+    return f"{sizes} It stopped after {sweeps}, before one of the fits had quite settled."
 
 
 def cautions(run: ScreenRun) -> list[str]:

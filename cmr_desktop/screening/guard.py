@@ -28,7 +28,7 @@ FOLLOWS_PRINCIPAL = "it follows from the principal diagnosis, as a DRG does"
 BLANKS_TELL = "with the label’s codes removed, its blanks would give the answer away"
 UNNAMED = "the condition"
 
-_MOSTLY_CASES = 0.9
+_MOSTLY_CASES, _MOSTLY_ASTHMA = 0.9, 0.75
 _MOST_MADE, _MOST_BLANKED = 2 / 3, 0.5  # of a column's blanks, and of the cases
 _GROUPER_AGREEMENT, _GROUPER_AUC = 0.4, 0.7
 _FEWEST_GROUPS = 5
@@ -186,7 +186,7 @@ def _own_codes(
         asthmatic = [source.rows_with(presets.asthma_codes(source)) for source in diagnoses]
     share_asthmatic = np.any(asthmatic, axis=0)[labels].mean() if asthmatic else 0
     is_asthma = (
-        share_asthmatic > 0.5
+        share_asthmatic > _MOSTLY_ASTHMA
         or mentions(pa.array([*rule.columns, *rule.values]), presets.ASTHMA).any()
         or (rule.values == (presets.ASTHMA_DRG,) and any(map(presets.is_apr_drg, named)))
     )

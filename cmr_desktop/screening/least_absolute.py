@@ -10,11 +10,11 @@ import numpy as np
 
 from cmr_desktop.core.progress import Progress
 
-_NUDGE = 1e-11  # of the targets' scale
+_NUDGE = 1e-8  # of the targets' scale; much less is lost in rounding at higher ranks
 _TOLERANCE = 1e-9
 _SINGULAR = 1e-7
 _STEPS_PER_UNKNOWN = 50
-_BLOCK_CELLS = 200_000  # Cancel is checked between blocks of problems
+_BLOCK_CELLS = 200_000  # larger blocks of problems fall out of the processor's cache
 
 
 class LeastAbsolute:
@@ -48,22 +48,26 @@ class LeastAbsolute:
         live, places = np.flatnonzero(is_live), np.cumsum(is_live) - 1
         step = _BLOCK_CELLS // len(live) + 1
         for start in range(0, len(self._bases), step):
-            progress.check()
             block = slice(start, start + step)
             targets = self._targets[block].take(live, axis=1) + self._nudges[live]
             weights = self._weights[block].take(live, axis=1)
-            bases = _descend(design[live], targets, weights, places[self._bases[block]])
+            bases = _descend(design[live], targets, weights, places[self._bases[block]], progress)
             self._bases[block] = live[bases]
         through = np.take_along_axis(self._targets, self._bases, axis=1)
         return np.linalg.solve(design[self._bases], through[..., None])[..., 0] / scales
 
 
 def _descend(
-    design: np.ndarray, targets: np.ndarray, weights: np.ndarray, bases: np.ndarray
+    design: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    bases: np.ndarray,
+    progress: Progress,
 ) -> np.ndarray:
     """Improve each basis until no edge from it goes downhill."""
     unfinished, across = np.arange(len(bases)), np.ascontiguousarray(design.T)
     for _ in range(_STEPS_PER_UNKNOWN * design.shape[1]):
+        progress.check()
         basis, each = bases[unfinished], np.arange(len(unfinished))[:, None]
         edges = np.linalg.inv(design[basis])  # each column frees one row and keeps the others
         residuals = targets - np.einsum("pij,pj->pi", edges, targets[each, basis]) @ across

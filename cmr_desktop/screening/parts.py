@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow.compute as pc
 
 from cmr_desktop.records.coding import spread
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
@@ -22,10 +23,11 @@ _DISCHARGE = (
 _DIAGNOSIS = r"[a-z]?dx[a-z]*|[a-z]*diag[a-z]*|comorbidit(y|ies)|icd"
 _NOT_A_CODE = r"type|flag|poa|date|version|seq|sequence|position|count|number of|num|status"
 _PROCEDURE = r"pr|px|prc|proc\w*|oper\w*|opcs|cpt"
-_ADMITTING = r"adm|admit\w*|admission|adx|admdx|presenting"
+_ADMITTING = r"adm|admit\w*|admission|adx|admdx|presenting|reason for"
 _PRINCIPAL = r"principal|primary|main|prim|princ|pdx"
 _SECONDARY = r"secondary|sec|other|additional|subsidiary|comorbid\w*|sdx|odx"
 _NOTES = r"notes?|text|comments?|complaint|narrative|summary|letter|symptoms|history"
+_REPEATED = 0.1
 _SAMPLE_ROWS = 20_000
 
 
@@ -58,6 +60,12 @@ def suggest_parts(frame: Frame, chosen: Mapping[str, Part]) -> dict[str, Part]:
         ]
         if principal := _first_diagnosis(candidates):
             parts[principal.name] = Part.PRINCIPAL
+    by_part = {parts[column.name]: column for column in usable if column.name in parts}
+    if Part.ADMITTING not in by_part and (principal := by_part.get(Part.PRINCIPAL)):
+        for column in usable:
+            is_open = parts.get(column.name) is Part.SECONDARY and column.name not in chosen
+            if is_open and _often_repeats(column, principal):
+                parts[column.name] = Part.ADMITTING
     return parts
 
 
@@ -132,6 +140,17 @@ def _first_diagnosis(columns: list[Column]) -> Column | None:
     first = min(named, key=lambda c: (_number(c.name), c.counts[MISSING]))
     # A file that starts at the second diagnosis has had its first removed already.
     return first if _number(first.name) <= 1 else None
+
+
+def _often_repeats(column: Column, principal: Column) -> bool:
+    """An admitting diagnosis is often the principal one too, which a secondary one never is."""
+    heading = Heading.of(column.name)
+    if family(column.name) == family(principal.name) and heading.says(_DIAGNOSIS):
+        return False
+    places = pc.index_in(column.labels, principal.labels).fill_null(MISSING).to_numpy()
+    filled = column.codes != MISSING
+    same = filled & (places[column.codes] == principal.codes) & (principal.codes != MISSING)
+    return not heading.says(_SECONDARY) and same.sum() >= max(_REPEATED * filled.sum(), 10)
 
 
 def _number(name: str) -> int:

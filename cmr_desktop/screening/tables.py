@@ -34,7 +34,7 @@ def flow_table(cohort: Cohort) -> Table:
 
 
 def cohort_table(cohort: Cohort) -> Table:
-    kinds, names, groups = zip(*_groups(cohort), strict=True)
+    kinds, names, groups = zip(*groups_of(cohort), strict=True)
     fields = [Field.of_text("By", kinds), Field.of_text("Group", names)]
     for prefix, side in (("", np.True_), ("Case ", cohort.labels)):
         members = [np.flatnonzero(group & side) for group in groups]
@@ -114,7 +114,7 @@ def cutoffs_table(run: ScreenRun, score: Score) -> Table:
 
 def subgroups_table(run: ScreenRun, score: Score) -> Table:
     cohort, scores = run.cohort, run.performance.scores[score]
-    kinds, names, groups = zip(*_groups(cohort), strict=True)
+    kinds, names, groups = zip(*groups_of(cohort), strict=True)
     areas, outcomes = [], []
     for group in groups:
         labels, flagged = cohort.labels[group], scores[group] >= run.cutoffs[score].value
@@ -166,7 +166,7 @@ def inputs_table(run: ScreenRun) -> Table:
     return Table("the fields", (Field.of_text("Column", uses), Field.of_text("Use", uses.values())))
 
 
-def _groups(cohort: Cohort) -> Iterator[tuple[str, str, np.ndarray]]:
+def groups_of(cohort: Cohort) -> Iterator[tuple[str, str, np.ndarray]]:
     yield "All", "All", np.ones(len(cohort), bool)
     for column in sorted(cohort.strata, key=lambda each: (each.name != AGE, each.name != SEX)):
         common = np.argsort(-column.counts, stable=True)[:_MOST_GROUPS]

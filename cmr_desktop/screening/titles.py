@@ -39,7 +39,7 @@ def lookups_in(extract: Extract, frame: Frame, sources: Sequence[Source]) -> Ite
     """A lookup that the Data tab has for one column serves every column of its kind."""
     procedures = {n for s in sources if s.part is Part.PROCEDURE for n in (s.name, s.origin)}
     for chosen in extract.choices.titles:
-        if chosen.path:
+        if chosen.path and chosen.path in extract.inputs.titles:
             yield Lookup.of(extract.inputs.titles[chosen.path], chosen.column in procedures)
     for code_name, title_name in title_columns(frame).items():
         code, title = frame[code_name].column, frame[title_name].column

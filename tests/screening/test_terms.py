@@ -76,6 +76,14 @@ def test_an_encounters_terms(tmp_path):
     }  # fmt: skip
 
 
+def test_an_admitting_diagnosis_is_known_by_often_being_the_principal_one(tmp_path):
+    rows = [row | {"Complaint code": row["Admitting diagnosis"]} for row in encounters()]
+    for row in rows[::8]:
+        row["Complaint code"] = row["Diagnosis 1"]
+    sources = sources_in(without(rows, "Admitting diagnosis"), tmp_path)
+    assert [each.name for each in sources if each.part is Part.ADMITTING] == ["Complaint code"]
+
+
 def test_words_leave_out_stop_words_and_numbers():
     owners, words = words_in(pa.array(["", "Café of 12 J45 COUGHS", "denies any wheeze"]))
     assert list(zip(owners, words.to_pylist(), strict=True)) == [

@@ -128,6 +128,7 @@ def test_planted_miscodings_lead_the_review_and_secondary_codes_are_apart(run):
 
 
 def test_the_patterns_name_what_was_planted(run):
+    assert run.case_patterns.convergence.is_settled
     words = " ".join(findings.pattern_sentences(run))
     assert all(
         each in words

@@ -141,6 +141,7 @@ class PatternsPage(Page):
     def present(self, run: ScreenRun, prepared: tuple[list[str], Table]) -> None:
         self.words.show_rows([self._row(sentence) for sentence in prepared[0]])
         self.table.show_table(prepared[1])
+        self.table.grid.setColumnWidth(1, 52 * self.fontMetrics().horizontalAdvance("0"))
         self._fit_words()
 
     def _fit_words(self) -> None:
