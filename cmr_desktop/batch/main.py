@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from cmr_desktop import __version__
-from cmr_desktop.batch import cluster_map, inspect, predict, screen, simulate, update
+from cmr_desktop.batch import cluster_map, inspect, predict, report, screen, self_test, simulate, update
 from cmr_desktop.core.errors import InputError, describe_safely
 from cmr_desktop.core.progress import Progress
 
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for command in (inspect, cluster_map, update, screen, predict, simulate):
+    for command in (inspect, cluster_map, update, screen, predict, simulate, report, self_test):
         command.add_command(commands)
     try:
         args = parser.parse_args(arguments)
@@ -26,6 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"cmr-batch: {error}", file=sys.stderr)
         return BAD_INPUT
+    except self_test.SelfTestFailed as error:
+        print(f"cmr-batch: {error}", file=sys.stderr)
+        return INTERNAL_ERROR
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from cmr_desktop.clustermap.run import MapRun
 from cmr_desktop.clustermap.weekly.monitor import Update
 from cmr_desktop.prediction.results import PredictionRun, Study
+from cmr_desktop.project.report_settings import ReportSettings
 from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.detached import identifying_patient
 from cmr_desktop.records.extract import Extract
@@ -23,6 +24,7 @@ class Project:
     prediction: PredictionRun | None = None
     study: Study | None = None
     screening: ScreenRun | None = None
+    report: ReportSettings | None = None
     patient_key: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
 
     @property

@@ -1,11 +1,12 @@
-"""Tables as text for a spreadsheet. Every copy passes through here."""
+"""Tables as text for a spreadsheet: the clipboard and CSV."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from cmr_desktop.core.tables import Field, Kind, Table
+from cmr_desktop.reports.control.protected import Protected
 
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 # What Excel would turn into another number on pasting: 0389, 493.90, 1371., 1E5 or a long code.
@@ -20,16 +21,47 @@ def inert(text: str) -> str:
 
 def clipboard_text(table: Table, rows: Iterable[int]) -> str:
     """These rows under their headings, separated by tabs, with exact counts."""
+    return _joined(exact_rows(table, rows, pasted=True), "excel-tab")
+
+
+def protected_text(table: Protected) -> str:
+    return _joined(_protected_rows(table, pasted=True), "excel-tab")
+
+
+def protected_csv(table: Protected) -> bytes:
+    """With the mark that tells Excel it is UTF-8."""
+    return _joined(_protected_rows(table, pasted=False), "excel").encode("utf-8-sig")
+
+
+def exact_rows(table: Table, rows: Iterable[int], pasted: bool) -> Iterator[list[str]]:
+    yield [inert(field.heading) for field in table.fields]
+    for row in rows:
+        yield [_cell(field, row, pasted) for field in table.fields]
+
+
+def _protected_rows(table: Protected, pasted: bool) -> Iterator[Iterable[str]]:
+    yield [inert(column.heading) for column in table.columns]
+    columns = (
+        [_as_text(text, pasted) if c.values is None else text.replace(",", "") for text in c.texts]
+        for c in table.columns
+    )
+    yield from zip(*columns, strict=True)
+
+
+def _joined(rows: Iterable[Iterable[str]], dialect: str) -> str:
     buffer = io.StringIO()
-    writer = csv.writer(buffer, dialect="excel-tab", lineterminator="\n")
-    writer.writerow(inert(field.heading) for field in table.fields)
-    writer.writerows([_cell(field, row) for field in table.fields] for row in rows)
+    ending = "\r\n" if dialect == "excel" else "\n"
+    csv.writer(buffer, dialect=dialect, lineterminator=ending).writerows(rows)
     return buffer.getvalue()
 
 
-def _cell(field: Field, row: int) -> str:
+def _cell(field: Field, row: int, pasted: bool) -> str:
     text = field.text(row)
     if field.labels is None:
         return text
     is_code = field.kind in (Kind.LABEL, Kind.RECORD) and field.label_order is None
-    return f"'{text}" if is_code and _NUMBER_AT_RISK.fullmatch(text) else inert(text)
+    return _as_text(text, is_code and pasted)
+
+
+def _as_text(text: str, guard_codes: bool) -> str:
+    return f"'{text}" if guard_codes and _NUMBER_AT_RISK.fullmatch(text) else inert(text)

@@ -24,6 +24,7 @@ from cmr_desktop.ui.workspace import Workspace
 if TYPE_CHECKING:
     from cmr_desktop.ui.tabs.cluster_map.tab import ClusterMapTab
     from cmr_desktop.ui.tabs.prediction.tab import PredictionTab
+    from cmr_desktop.ui.tabs.report.tab import ReportTab
     from cmr_desktop.ui.tabs.screening.tab import ScreeningTab
     from cmr_desktop.ui.tabs.weekly.tab import WeeklyTab
 
@@ -51,6 +52,7 @@ class MainWindow(QMainWindow):
             (lambda: self.weekly_tab, "Weekly update", "calendar", "weekly-update.md"),
             (lambda: self.prediction_tab, "Prediction", "curve", "prediction.md"),
             (lambda: self.screening_tab, "Asthma screening", "lungs", "asthma-screening.md"),
+            (lambda: self.report_tab, "Report", "shield", "reports.md"),
         ):
             self.tabs.reserve(*tab)
         self.help = HelpMenu(self, self.tabs, self.workspace)
@@ -114,6 +116,12 @@ class MainWindow(QMainWindow):
         tab.data_requested.connect(self._show_data)
         tab.demo_requested.connect(self._open_encounters)
         return tab
+
+    @cached_property
+    def report_tab(self) -> "ReportTab":
+        from cmr_desktop.ui.tabs.report.tab import ReportTab
+
+        return self.tabs.fill("Report", ReportTab(self.workspace))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close and (self.files.is_modified or self.files.job):

@@ -28,6 +28,11 @@ class Workspace(QObject):
             self.jobs.cancel_long()  # their results would bring the identifiers back
         self.changed.emit()
 
+    def record(self, description: str, details: str = "") -> None:
+        """Enter a step that changes nothing, such as an export, in the audit trail."""
+        self.history.record(description, details)
+        self.changed.emit()
+
     def start_afresh(self, history: History) -> None:
         """No job for the old project may deliver its result to the new one."""
         self.jobs.cancel_all()

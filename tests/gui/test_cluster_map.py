@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QWidget
 
 from cmr_desktop.clustermap.settings import Preset
-from cmr_desktop.ui.widgets import table_view
+from cmr_desktop.ui.widgets import outlet
 from tests.gui.driving import dialog_of
 from tests.map_data import demo_frame, long_tail
 
@@ -177,12 +177,12 @@ def test_every_view_and_colouring_paints(tab, window):
 
 def test_tables_sort_filter_and_copy_after_one_confirmation(tab, settle, monkeypatch):
     asked, view = [], tab.tables.clusters
-    monkeypatch.setattr(table_view, "confirm", lambda *_: not asked.append(1))
+    monkeypatch.setattr(outlet, "confirm", lambda *_: not asked.append(1))
     view.search.setText("inps vision ent")
     view.grid.horizontalHeader().setSortIndicator(2, Qt.SortOrder.AscendingOrder)
     settle()
-    view.copy()
-    view.copy()
+    view.outlet.copy_exact()
+    view.outlet.copy_exact()
     settle()
     heading, *rows = (line.split("\t") for line in QApplication.clipboard().text().splitlines())
     sizes = [int(row[2]) for row in rows]

@@ -29,8 +29,6 @@ class Ranking:
 
 def rank(tally: Tally, column: Column, noun: str, excluded: tuple[str, ...] = ()) -> Ranking:
     """Those above the funnel's limit come first: a small practice's share is mostly chance."""
-    from scipy.special import bdtrik
-
     weeks = tally.calendar.weeks
     missing, records = (
         tally.by_week(column, each).astype(int) for each in (tally.recorded(UNKNOWN), tally.records)
@@ -39,13 +37,8 @@ def rank(tally: Tally, column: Column, noun: str, excluded: tuple[str, ...] = ()
     lacking, total = missing @ is_recent, records @ is_recent
     used = np.flatnonzero(total)
     share, overall = lacking / np.maximum(total, 1), lacking.sum() / total.sum()
-    # Spiegelhalter's exact binomial limits (Statistics in Medicine 24, 2005), interpolated.
     lower, upper = np.full((2, len(total)), overall)
-    if 0 < overall < 1:
-        for limit, chance in ((lower, _TAIL), (upper, 1 - _TAIL)):
-            limit[used] = np.clip(
-                (bdtrik(chance, total[used], overall) + (chance > 0.5)) / total[used], 0, 1
-            )
+    lower[used], upper[used] = funnel_limits(total[used], overall)
     is_above = share > upper
     order = used[np.lexsort((-share[used], ~is_above[used]))]
     names = [column.label(code) or "(blank)" for code in order]
@@ -86,6 +79,16 @@ def rank(tally: Tally, column: Column, noun: str, excluded: tuple[str, ...] = ()
         _trend(weeks, noun, names, order, missing, records),
         outliers,
     )
+
+
+def funnel_limits(records: np.ndarray, overall: float) -> np.ndarray:
+    """Spiegelhalter's exact binomial limits (Statistics in Medicine 24, 2005), interpolated."""
+    from scipy.special import bdtrik
+
+    if not 0 < overall < 1:
+        return np.full((2, len(records)), overall)
+    counts = [bdtrik(chance, records, overall) + (chance > 0.5) for chance in (_TAIL, 1 - _TAIL)]
+    return np.clip(counts / records, 0, 1)
 
 
 def _trend(

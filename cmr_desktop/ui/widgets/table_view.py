@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
-    QApplication,
     QHeaderView,
     QLineEdit,
     QStackedWidget,
@@ -16,22 +15,20 @@ from PySide6.QtWidgets import (
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Table
-from cmr_desktop.reports.text import clipboard_text
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.theme import icon
-from cmr_desktop.ui.widgets.parts import confirm, label, row, stack, tool_button
+from cmr_desktop.ui.widgets.outlet import Outlet
+from cmr_desktop.ui.widgets.parts import label, row, stack
 from cmr_desktop.ui.widgets.table_model import TableModel, heading_lines
 from cmr_desktop.ui.workspace import Workspace
 
-MOST_COPIED_CELLS = 1_000_000
 _ROWS_MEASURED = 20
 _CELLS_MEASURED = 4000
 _WIDEST_COLUMN = 290
-_COPY = "Copy exact (internal)"
 
 
 class TableView(QWidget):
-    """`caption` is a sentence above the table, beside its filter box and Copy button."""
+    """`caption` is a sentence above the table, beside its filter box and its Copy and Save menu."""
 
     keys_chosen = Signal(list)  # the keys of the rows that the user selected
     rows_chosen = Signal(object)  # those rows themselves
@@ -46,6 +43,7 @@ class TableView(QWidget):
         self._keys: Collection[int] = ()
         self._syncing = False
         self.model = TableModel()
+        self.outlet = Outlet(workspace, self, self._chosen)
         self.grid = self._make_grid(name)
         self.caption = label()
         self.caption.setMinimumWidth(1)
@@ -53,7 +51,7 @@ class TableView(QWidget):
         self.search.setAccessibleName(f"Filter {name}")
         self.search.setFixedWidth(150)
         self.search.textChanged.connect(self._rearrange)
-        self.bar = row(self.caption, self.search, tool_button(_COPY, self.copy, "copy"), gap=6)
+        self.bar = row(self.caption, self.search, self.outlet.button(), gap=6)
         self.bar.setStretch(0, 1)
         self._body = QStackedWidget()
         self._body.addWidget(self.grid)
@@ -101,30 +99,10 @@ class TableView(QWidget):
             self.grid.scrollTo(first)
         self._syncing = False
 
-    def copy(self) -> None:
-        """Copy the selected rows or, unless several are selected, all that are shown."""
-        workspace, table, selected = self._workspace, self.model.table, self._selected_rows()
-        rows = selected if len(selected) > 1 else self.model.order
-        if len(rows) * len(table.fields) > MOST_COPIED_CELLS:
-            workspace.announced.emit(
-                f"Nothing was copied: the limit is {MOST_COPIED_CELLS:,} cells. Filter the rows."
-            )
-            return
-        workspace.exact_copies_allowed = workspace.exact_copies_allowed or confirm(
-            self,
-            _COPY,
-            "The copy holds exact counts or single records, which could identify a patient. "
-            "Keep it inside your organisation's secure area.",
-            "Copy",
-        )
-
-        def deliver(text: str) -> None:
-            QApplication.clipboard().setText(text)
-            workspace.history.record(f"Copy {len(rows):,} exact rows of {table.title}")
-            workspace.announced.emit(f"Copied {len(rows):,} rows, for internal use only.")
-
-        if workspace.exact_copies_allowed:
-            workspace.jobs.start_short(_COPY, Job(lambda _: clipboard_text(table, rows), deliver))
+    def _chosen(self) -> tuple[Table, np.ndarray]:
+        """The selected rows or, unless several are selected, all that are shown."""
+        selected = self._selected_rows()
+        return self.model.table, selected if len(selected) > 1 else self.model.order
 
     def _make_grid(self, name: str) -> QTableView:
         grid = QTableView(showGrid=False, wordWrap=False)
@@ -148,15 +126,11 @@ class TableView(QWidget):
         grid.selectionModel().selectionChanged.connect(self._announce_selection)
         grid.activated.connect(self._announce_activation)
         grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        for text, keys, slot in (
-            (_COPY, QKeySequence(QKeySequence.StandardKey.Copy), self.copy),
-            ("Sort by this column", QKeySequence("Alt+Down"), self._sort_by_current),
-        ):
-            action = QAction(icon("copy" if text == _COPY else "table"), text, grid)
-            action.setShortcut(keys)
-            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-            action.triggered.connect(slot)
-            grid.addAction(action)
+        sort = QAction(icon("table"), "Sort by this column", grid)
+        sort.setShortcut(QKeySequence("Alt+Down"))
+        sort.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        sort.triggered.connect(self._sort_by_current)
+        grid.addActions([*self.outlet.actions, sort])
         return grid
 
     def _sort_by_current(self) -> None:

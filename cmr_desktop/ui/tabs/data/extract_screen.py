@@ -6,9 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMenu, QSizePolicy, QSplitter, QWidget
 
+from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import Choices, Layout
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.wording import counted, listed
+from cmr_desktop.reports.confidential import destination
 from cmr_desktop.reports.understood import write_understood
 from cmr_desktop.ui.tabs.data.columns_view import ColumnsView
 from cmr_desktop.ui.tabs.data.editor import Editor
@@ -124,14 +126,16 @@ class ExtractScreen(QWidget):
         name, _ = QFileDialog.getSaveFileName(self, title, "table-CONFIDENTIAL.csv", "CSV (*.csv)")
         extract, workspace = self._editor.extract, self._editor.workspace
 
-        def saved(_: None) -> None:
-            workspace.history.record(f"Save the table as {Path(name).name}")
-            workspace.announced.emit(f"Saved {Path(name).name}, for internal use only.")
+        def write(progress: Progress) -> Path:
+            write_understood(extract, path := destination(Path(name), extract.files_read), progress)
+            return path
+
+        def saved(path: Path) -> None:
+            workspace.history.record(f"Save the table as {path.name}")
+            workspace.announced.emit(f"Saved {path.name}, for internal use only.")
 
         if name:
-            self._editor.run(
-                lambda progress: write_understood(extract, Path(name), progress), saved
-            )
+            self._editor.run(write, saved)
 
 
 def _summarise(extract: Extract) -> str:

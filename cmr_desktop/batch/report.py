@@ -1,0 +1,73 @@
+"""`cmr-batch report`: write a project's release pack."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from cmr_desktop.batch.results import PASSPHRASE
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.project.archive import PassphraseNeeded
+from cmr_desktop.project.report_settings import (
+    CUSTOM,
+    LARGEST_SETTING,
+    RULES,
+    Format,
+    ReportSettings,
+)
+from cmr_desktop.records.wording import listed
+from cmr_desktop.reports.export import write_report
+from cmr_desktop.workflows import reporting
+from cmr_desktop.workflows.projects import open_project
+
+_DETAILS = ("title", "purpose", "author", "source", "approval")
+
+
+def add_command(subparsers: Any) -> None:
+    summary = "Write a project's release pack, under disclosure control."
+    parser = subparsers.add_parser("report", help=summary, description=summary)
+    add = parser.add_argument
+    add("project", metavar="PROJECT", type=Path, help="it is not altered")
+    add("--out", metavar="DIR", type=Path, required=True, help="the folder for the pack")
+    add("--rule", type=str.lower, choices=[*RULES, CUSTOM], help="the project's own, or else hes")
+    add("--threshold", metavar="N", type=int, help="for a custom rule: hide counts under this")
+    add("--base", metavar="N", type=int, help="for a custom rule: round to the nearest multiple")
+    add("--zero", choices=["hide", "keep"], help="for a custom rule")
+    add("--allow-out-of-date", action="store_true", help="report stale results, marked as such")
+    for name in _DETAILS:
+        add(f"--{name}", metavar="TEXT", help="in place of the project's own")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace, progress: Progress) -> None:
+    try:
+        contents = open_project(args.project, os.environ.get(PASSPHRASE), progress).contents
+    except PassphraseNeeded as error:
+        raise InputError(f"{error} Set {PASSPHRASE}.") from None
+    settings = _with_options(reporting.settings_of(contents.project), args)
+    if (stale := reporting.out_of_date(contents.project, settings)) and not args.allow_out_of_date:
+        raise InputError(
+            f"These results are out of date: {listed(stale)}. Run them again, or give "
+            "--allow-out-of-date to report them marked as such."
+        )
+    report = reporting.make_report(contents.project, contents.audit, settings, progress)
+    write_report(report.document, Format.PACK, args.out, progress)
+    print(f"Wrote the release pack. {settings.rule.describe()}", file=sys.stderr)
+
+
+def _with_options(settings: ReportSettings, args: argparse.Namespace) -> ReportSettings:
+    def given(*names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+    custom = given("threshold", "base") | ({"hides_zero": args.zero == "hide"} if args.zero else {})
+    if custom and args.rule != CUSTOM:
+        raise InputError("--threshold, --base and --zero need --rule custom.")
+    try:
+        rule = settings.custom.but(**custom)
+    except ValidationError:
+        raise InputError(f"The threshold and base must be from 2 to {LARGEST_SETTING:,}.") from None
+    return settings.but(rule_name=args.rule or settings.rule_name, custom=rule, **given(*_DETAILS))

@@ -1,0 +1,153 @@
+"""Putting the analyses' parts together with all that a reviewer needs."""
+
+import platform
+from collections.abc import Collection, Sequence
+from datetime import date
+
+import numpy as np
+
+from cmr_desktop import __version__
+from cmr_desktop.project.history import AuditEntry
+from cmr_desktop.project.report_settings import ReportSettings, Topic
+from cmr_desktop.records.dataset import Role
+from cmr_desktop.records.wording import counted, listed
+from cmr_desktop.reports.control.disclosure import WITHHELD, Control
+from cmr_desktop.reports.document import (
+    CONFIDENTIAL,
+    Block,
+    Bullets,
+    Document,
+    Facts,
+    Heading,
+    Notice,
+    Section,
+    numbered,
+    table_of,
+)
+from cmr_desktop.reports.sections.audit import audit_section
+from cmr_desktop.reports.sections.release import NOT_A_DEVICE, Part, Release
+
+NOT_PROVIDED, UNTITLED = "not provided", "Analysis report"
+_MOST_FINDINGS = 6
+_OUT_OF_DATE = "Out of date: the data or the map have changed since this analysis was run."
+_SIGN_OFF = ("Reviewer", "Role", "Decision and conditions", "Signature", "Date")
+
+
+def compose(
+    release: Release,
+    parts: Sequence[Part],
+    settings: ReportSettings,
+    audit: Sequence[AuditEntry],
+    stale: Collection[Topic],
+) -> Document:
+    title, purpose, source, comments = release.screen(
+        [settings.title, settings.purpose, settings.source, settings.comments]
+    )
+    analyses = [
+        Section(part.topic, [*[Notice(_OUT_OF_DATE)] * (part.topic in stale), *part.blocks])
+        for part in parts
+    ]
+    details = {
+        "Purpose": purpose,
+        "Author": settings.author,
+        "Data source": source,
+        "Approval reference": settings.approval,
+    }
+    about = Facts([(name, text.strip() or NOT_PROVIDED) for name, text in details.items()])
+    sections = [
+        _findings(release, parts, stale),
+        Section("About this report", [about, *_inputs(release)]),
+        *analyses,
+        _methods(parts),
+        _disclosure(release, analyses),
+        *([] if Topic.AUDIT in settings.left_out else [audit_section(release, audit)]),
+        Section(
+            "Comments and sign-off",
+            [
+                Heading("The analyst’s comments"),
+                comments if comments.strip() else Facts([("Comments", "")]),
+                Heading("Sign-off"),
+                Facts([(name, "") for name in _SIGN_OFF]),
+            ],
+        ),
+    ]
+    return titled(title.strip() or UNTITLED, release.control, sections)
+
+
+def titled(title: str, control: Control, sections: Sequence[Section]) -> Document:
+    today, rule = date.today(), control.rule
+    subtitle = f"{today.day} {today:%B %Y} · CMR Desktop {__version__}"
+    marking = f"Disclosure control applied: {rule.title} rule" if rule else CONFIDENTIAL
+    return Document(title, subtitle, marking, rule is None, sections)
+
+
+def _findings(release: Release, parts: Sequence[Part], stale: Collection[Topic]) -> Section:
+    blocks: list[Block] = []
+    if (extract := release.project.extract) and extract.synthetic:
+        blocks.append(Notice("These data are synthetic. No real patient is in them."))
+    for part in parts:
+        blocks += [Heading(part.topic), *[Notice(_OUT_OF_DATE)] * (part.topic in stale)]
+        more = ["Its section has more."] * (len(part.findings) > _MOST_FINDINGS)
+        blocks.append(Bullets([*part.findings[:_MOST_FINDINGS], *more]))
+    blocks.append(Heading("Reading this report"))
+    if rule := release.control.rule:
+        blocks.append(
+            f"To protect patients, counts are rounded, and small ones are shown as {rule.mark}. "
+            "Percentages come from the rounded counts, so they may not add up exactly."
+        )
+    return Section("Findings", [*blocks, NOT_A_DEVICE])
+
+
+def _inputs(release: Release) -> list[Block]:
+    files = list(dict.fromkeys((file.name, file.sha256) for file in release.project.files))
+    names = release.screen([name for name, _ in files])
+    pairs = [
+        ("Input", f"{name}\nSHA-256 {sha256}")
+        for name, (_, sha256) in zip(names, files, strict=True)
+    ]
+    versions = (
+        f"CMR Desktop {__version__}; Python {platform.python_version()}; NumPy {np.__version__}"
+    )
+    return [Heading("Inputs and versions"), Facts([*pairs, ("Report made with", versions)])]
+
+
+def _methods(parts: Sequence[Part]) -> Section:
+    blocks: list[Block] = []
+    for part in parts:
+        blocks += [Heading(part.topic), *part.method, *[Facts(part.settings)] * bool(part.settings)]
+    limitations = [sentence for part in parts for sentence in part.limitations]
+    blocks += [Heading("Limitations"), Bullets([*limitations, NOT_A_DEVICE])]
+    return Section("Methods, settings and limitations", blocks)
+
+
+def _disclosure(release: Release, analyses: Sequence[Section]) -> Section:
+    if not (rule := release.control.rule):
+        return Section("Disclosure control", [Notice(f"None was applied. {CONFIDENTIAL}")])
+    extract = release.project.extract
+    unit = (
+        "Distinct patients. A count from too few is hidden, however many records they have."
+        if extract and extract.dataset.with_role(Role.PATIENT)
+        else "Records, since the data have no patient ID. One patient may have several."
+    )
+    exhibits = numbered(analyses)
+    tables = {table_of(exhibit): number for exhibit, number in exhibits.items()}
+    hidden = [f"{name} ({t.hidden_cells:,})" for t, name in tables.items() if t.hidden_cells]
+    cells = counted(sum(table.hidden_cells for table in tables), "cell")
+    shortened = [name for table, name in tables.items() if table.rows_left_out]
+    facts = [
+        ("Rule", f"{rule.title}. {rule.describe()}"),
+        ("Threshold applies to", unit),
+        ("Hidden", f"{cells}: {listed(hidden, len(hidden))}" if hidden else "No cells"),
+        ("Rare rows left out of", listed(shortened, len(shortened)) or "No table"),
+    ]
+    safeguards = [
+        "Percentages, entropies, curves, figures and findings are made from the protected counts.",
+        "Rare values are pooled or left out, and are replaced by [hidden] in typed text.",
+        f"{WITHHELD} marks a row or column whose total would have given a hidden count back.",
+        "No single record, patient ID, model or minimum or maximum is included.",
+    ]
+    check = (
+        "The rule follows the style of a published one or the analyst’s own choice. Check it "
+        "against your data agreement; this report does not certify compliance."
+    )
+    return Section("Disclosure control", [Facts(facts), Bullets(safeguards), check])

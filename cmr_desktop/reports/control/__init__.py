@@ -1,0 +1,1 @@
+"""Disclosure control: nothing reaches a report, a copy or a saved figure but through here."""

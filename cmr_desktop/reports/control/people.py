@@ -1,0 +1,110 @@
+"""Counting records together with the patients behind them, since thresholds are about people."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cmr_desktop.records.dataset import Column, Dataset, Role
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """`people` is never too high, and is exact where it decides whether a count is shown."""
+
+    records: np.ndarray
+    people: np.ndarray
+
+    @classmethod
+    def of(cls, records: Any) -> "Counted":
+        """For counts that are of people already, or that have no patient ID."""
+        return cls(np.asarray(records), np.asarray(records))
+
+    @classmethod
+    def joining(cls, *parts: "Counted") -> "Counted":
+        return cls(np.hstack([p.records for p in parts]), np.hstack([p.people for p in parts]))
+
+    def __getitem__(self, cells: Any) -> "Counted":
+        return Counted(self.records[cells], self.people[cells])
+
+    def part(self, records: np.ndarray) -> "Counted":
+        """An estimate of some of these records, which has no patients of its own to count."""
+        return Counted(records, np.fmin(self.people, records))
+
+
+class Census:
+    """Counts within one set of records. All those with a blank ID count as one patient."""
+
+    def __init__(self, patients: np.ndarray | None, size: int, smallest: int) -> None:
+        self.patients, self.size, self._smallest = patients, size, smallest
+        self._values: dict[Column, Counted] = {}
+
+    @classmethod
+    def of(cls, dataset: Dataset, smallest: int) -> "Census":
+        patient = dataset.with_role(Role.PATIENT)
+        return cls(patient.codes if patient else None, len(dataset), smallest)
+
+    def count(self, groups: np.ndarray, size: int, rows: np.ndarray | None = None) -> Counted:
+        """`groups` numbers every record or, if they are given, only `rows`."""
+        return self._with_people(np.bincount(groups, minlength=size), groups, rows)
+
+    def cross(
+        self,
+        first: np.ndarray,
+        second: np.ndarray,
+        shape: tuple[int, int],
+        rows: np.ndarray | None = None,
+    ) -> Counted:
+        cells = first.astype(np.int64)
+        cells *= shape[1]
+        cells += second
+        flat = self.count(cells, shape[0] * shape[1], rows)
+        return Counted(flat.records.reshape(shape), flat.people.reshape(shape))
+
+    def values(self, column: Column) -> Counted:
+        if column not in self._values:
+            self._values[column] = self._with_people(column.counts, column.codes, None)
+        return self._values[column]
+
+    def where(self, chosen: np.ndarray) -> Counted:
+        """One count, of the records that a mask or a list of rows picks."""
+        size = np.count_nonzero(chosen) if chosen.dtype == bool else len(chosen)
+        found = self.at_least(np.array([size]))
+        if self.patients is not None and found.people[0] < self._smallest <= size:
+            return Counted(found.records, np.array([self.distinct(chosen)]))
+        return found
+
+    def distinct(self, chosen: np.ndarray | slice = slice(None)) -> int:
+        assert self.patients is not None
+        return int(np.count_nonzero(np.bincount(self.patients[chosen])[1:]))
+
+    @property
+    def everyone(self) -> Counted:
+        return self.at_least(np.array([self.size]))
+
+    def at_least(self, records: np.ndarray) -> Counted:
+        """The fewest patients who could have so many records, for when the rows are not known."""
+        if self.patients is None:
+            return Counted.of(records)
+        return Counted(records, np.searchsorted(self._most_records, records))
+
+    @cached_property
+    def _most_records(self) -> np.ndarray:
+        """The most records that no patients have, that one has, that two have, and so on."""
+        assert self.patients is not None
+        return np.r_[0, np.cumsum(np.sort(np.bincount(self.patients))[::-1])]
+
+    def _with_people(
+        self, records: np.ndarray, groups: np.ndarray, rows: np.ndarray | None
+    ) -> Counted:
+        # Most cells are too large to be the work of a few patients, and need no closer look.
+        found = self.at_least(records)
+        in_doubt = (found.people < self._smallest) & (records >= self._smallest)
+        if self.patients is None or not in_doubt.any():
+            return found
+        at, span = np.flatnonzero(in_doubt.take(groups)), int(self.patients.max()) + 1
+        patients = self.patients[at if rows is None else rows[at]]
+        pairs = np.sort(groups[at].astype(np.int64) * span + patients)
+        exact = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // span, minlength=len(records))
+        return Counted(records, np.where(in_doubt, exact, found.people))

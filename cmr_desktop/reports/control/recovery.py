@@ -1,0 +1,64 @@
+"""Finding the rows and columns whose rounded totals would fix a hidden count exactly.
+
+A table with its totals is a network, in which each cell links its row to its column. A count could
+have been different, for all that a reader knows, only if a loop of cells can change with it.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+Line = np.ndarray  # places in a table of counts: some cells, and last their total
+_NO_LINE = -1
+
+
+def recoverable(
+    counts: np.ndarray,
+    known: tuple[np.ndarray, np.ndarray],
+    is_hidden: np.ndarray,
+    rows: Sequence[Line],
+    columns: Sequence[Line],
+) -> np.ndarray:
+    """Which cells to withhold, given the least and the most that a reader knows each could be.
+
+    The whole line goes, since its total may be printed in another table.
+    """
+    can_rise, can_fall = counts < known[1], counts > known[0]
+    lines, withheld = [*rows, *columns], np.zeros(len(is_hidden), bool)
+    ends, is_reversed = np.full((2, len(is_hidden)), _NO_LINE), withheld.copy()
+    for at, line in enumerate(lines):
+        ends[int(at >= len(rows)), line] = at
+        is_reversed[line[-1]] ^= True
+    links = np.where(is_reversed, ends[::-1], ends).T.tolist()
+    ways: dict[int, list[tuple[int, int]]] = defaultdict(list)
+
+    def open_ways(rising: np.ndarray, falling: np.ndarray) -> None:
+        for cells, start in ((rising, 0), (falling, 1)):
+            for cell in cells.tolist():
+                ways[links[cell][start]].append((links[cell][1 - start], cell))
+
+    open_ways(np.flatnonzero(can_rise), np.flatnonzero(can_fall))
+    for cell in np.flatnonzero(is_hidden & (ends != _NO_LINE).any(axis=0)).tolist():
+        tail, head = links[cell]
+        for line in (lines[at] for at in ends[:, cell] if at != _NO_LINE):
+            if (can_rise[cell] and _leads(ways, head, tail, cell)) or (
+                can_fall[cell] and _leads(ways, tail, head, cell)
+            ):
+                break
+            withheld[line], can_rise[line], can_fall[line] = True, True, counts[line] > 0
+            open_ways(line, line[can_fall[line]])
+    return withheld
+
+
+def _leads(ways: dict[int, list[tuple[int, int]]], start: int, goal: int, avoided: int) -> bool:
+    seen, trail = {start}, [iter(ways[start])]
+    while trail:
+        if (step := next(trail[-1], None)) is None:
+            trail.pop()
+        elif step[1] != avoided and step[0] not in seen:
+            if step[0] == goal:
+                return True
+            seen.add(step[0])
+            trail.append(iter(ways[step[0]]))
+    return False

@@ -1,0 +1,127 @@
+"""The one description of a report, which the preview shows and every format writes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from cmr_desktop.reports.control.protected import Protected
+
+CONFIDENTIAL = "CONFIDENTIAL: exact counts or single records. Not for release."
+
+
+class Shape(Enum):
+    BARS = auto()  # `x` names each bar
+    STACKS = auto()  # likewise, with the counts in `y` as shares of their sum
+    BUBBLES = auto()  # `y` is three coordinates and a size
+    BAND = auto()  # by week: a line, then its lower and upper bounds
+    POINTS = auto()  # the first of `y`, with the others as curves
+    LINES = auto()  # one for each `group`
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """It is drawn from a protected table, so its picture can hold nothing more."""
+
+    title: str
+    shape: Shape
+    table: Protected
+    x: str
+    y: tuple[str, ...]
+    description: str  # the text alternative
+    across: str = ""
+    up: str = ""
+    group: str = ""
+    diagonal: bool = False
+    beside: Protected | None = None  # the table shown with it on the screen, if not its own
+
+    @cached_property
+    def png(self) -> bytes:
+        from cmr_desktop.reports.formats.charts import draw
+
+        return draw(self)
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Names and values. An empty value is room to write in."""
+
+    pairs: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+Block = str | Heading | Bullets | Facts | Notice | Protected | Chart
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """The first section is the page of findings, which the contents follow."""
+
+    title: str
+    subtitle: str
+    marking: str  # at the head of every page
+    confidential: bool
+    sections: Sequence[Section]
+
+    @cached_property
+    def numbers(self) -> dict[Protected | Chart, str]:
+        return numbered(self.sections)
+
+    def caption(self, exhibit: Protected | Chart) -> str:
+        return f"{self.numbers[exhibit]}. {exhibit.title}"
+
+    def headed(self) -> Iterator[tuple[str, Section]]:
+        for number, section in enumerate(self.sections, 1):
+            yield f"{number}. {section.title}", section
+
+
+def numbered(sections: Sequence[Section]) -> dict[Protected | Chart, str]:
+    """Such as "Table 3", for each table and figure in order."""
+    found: dict[Protected | Chart, str] = {}
+    used = {"Table": 0, "Figure": 0}
+    for block in (block for section in sections for block in section.blocks):
+        if isinstance(block, Protected | Chart):
+            kind = "Figure" if isinstance(block, Chart) else "Table"
+            used[kind] += 1
+            found[block] = f"{kind} {used[kind]}"
+    return found
+
+
+def table_of(exhibit: Protected | Chart) -> Protected:
+    return exhibit.table if isinstance(exhibit, Chart) else exhibit
+
+
+def shown_table(exhibit: Protected | Chart) -> Protected:
+    return exhibit.beside if isinstance(exhibit, Chart) and exhibit.beside else table_of(exhibit)
+
+
+def footnote(table: Protected, printed: bool = True) -> str:
+    notes = [table.note]
+    if table.rows_left_out:
+        notes.append("Rows that would name something rare are left out.")
+    if printed and len(table) > table.printed:
+        notes.append(
+            f"The first {table.printed:,} of {len(table):,} rows are printed; the Excel and CSV "
+            "files have them all."
+        )
+    return " ".join(filter(None, notes))

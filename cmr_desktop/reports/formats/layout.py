@@ -1,0 +1,74 @@
+"""What the printed formats share: colours, and how a table is fitted to an A4 page."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from reportlab.pdfbase.pdfmetrics import stringWidth
+
+from cmr_desktop.reports.control.protected import Cells, Protected
+from cmr_desktop.reports.formats.fonts import BOLD, REGULAR
+
+ACCENT, INK, MUTED, RULE, TINT, WARNING = (
+    "#0b4f8f", "#1c2733", "#55636f", "#c9d1d9", "#edf2f7", "#a3201a",
+)  # fmt: skip
+MARGIN, WIDTH = 51.0, 493.0  # in points, as are the next four
+TABLE_TYPE, PADDING = 7.5, 3.5
+_NARROWEST_TEXT, _WIDEST_TEXT = 84.0, 300.0
+_NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some of a table's columns, with their widths."""
+
+    columns: list[Cells]
+    widths: list[float]
+
+    @property
+    def rows(self) -> Iterator[tuple[str, ...]]:
+        return zip(*(column.texts for column in self.columns), strict=True)
+
+
+def clean(text: str) -> str:
+    """Without the control characters that a Word file cannot hold."""
+    return _NOT_TEXT.sub(" ", text)
+
+
+def width_of(text: str, bold: bool = False) -> float:
+    return float(stringWidth(text, BOLD if bold else REGULAR, TABLE_TYPE)) + 2 * PADDING + 1
+
+
+def printed_columns(table: Protected) -> list[Cells]:
+    rows = np.r_[: min(len(table), table.printed), len(table) : len(table) + table.has_total]
+    return [column.take(rows) for column in table.columns]
+
+
+def pieces(table: Protected) -> list[Piece]:
+    """A table too wide for the page is continued below, under its first column again."""
+    columns = printed_columns(table)
+    least, wanted = np.transpose([_widths(column, table.has_total) for column in columns])
+    groups = [[0]]
+    for at in range(1, len(columns)):
+        if len(groups[-1]) > 1 and least[groups[-1]].sum() + least[at] > WIDTH:
+            groups.append([0])
+        groups[-1].append(at)
+    found = []
+    for group in groups:
+        widths, lacking = least[group], wanted[group] - least[group]
+        if lacking.any():
+            widths = widths + lacking * np.clip((WIDTH - widths.sum()) / lacking.sum(), 0, 1)
+        found.append(Piece([columns[at] for at in group], (widths * WIDTH / widths.sum()).tolist()))
+    return found
+
+
+def _widths(column: Cells, has_total: bool) -> tuple[float, float]:
+    """The least that a column can do with, and what it would like."""
+    heading = max((width_of(word, True) for word in column.heading.split()), default=0)
+    longest = sorted(column.texts, key=len)[-3:]
+    text = max(
+        [0, *map(width_of, longest), *(width_of(t, True) for t in column.texts[-1:] * has_total)]
+    )
+    least = max(min(heading, _NARROWEST_TEXT), min(text, _NARROWEST_TEXT))
+    return least, max(least, min(text, _WIDEST_TEXT))

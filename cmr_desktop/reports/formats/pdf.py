@@ -1,0 +1,242 @@
+"""The report as an A4 PDF."""
+
+import html
+import io
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby, zip_longest
+from typing import Any
+
+from reportlab import rl_config
+from reportlab.lib.pagesizes import A4
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import (
+    BaseDocTemplate,
+    CondPageBreak,
+    Flowable,
+    Frame,
+    Image,
+    KeepTogether,
+    PageBreak,
+    PageTemplate,
+    Paragraph,
+    Spacer,
+    Table,
+)
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.reports.control.protected import Protected
+from cmr_desktop.reports.document import (
+    Block,
+    Bullets,
+    Chart,
+    Document,
+    Facts,
+    Heading,
+    Notice,
+    footnote,
+)
+from cmr_desktop.reports.formats import layout
+from cmr_desktop.reports.formats.fonts import BOLD, REGULAR, font_for, printable
+from cmr_desktop.reports.formats.layout import ACCENT, INK, MARGIN, MUTED, RULE, TINT, WIDTH
+
+rl_config.useA85 = 0  # it is slow, and makes the file larger
+_ROOM_TO_START, _ROOM_TO_WRITE, _NAMES_WIDTH = 110, 30, 125
+_KEPT_WHOLE = 12  # rows
+_LAST_PAGE = "last"
+
+
+def _style(size: float, colour: str = INK, bold: bool = False, **more: Any) -> ParagraphStyle:
+    font, more["textColor"] = BOLD if bold else REGULAR, colour
+    return ParagraphStyle("", fontName=font, fontSize=size, leading=size * 1.4, **more)
+
+
+_TITLE, _SUBTITLE = _style(21, ACCENT, True, spaceAfter=2), _style(10, MUTED, spaceAfter=8)
+_SECTION = _style(14, ACCENT, True, spaceBefore=16, spaceAfter=6)
+_HEADING = _style(10.5, INK, True, spaceBefore=12, spaceAfter=4)
+_BODY, _FACT, _FACT_NAME = _style(9, spaceAfter=6), _style(8.2), _style(8.2, MUTED)
+_BULLET = _style(9, spaceAfter=4, leftIndent=12, bulletFontName=REGULAR)
+_CAPTION = _style(8.5, INK, True, spaceBefore=10, spaceAfter=4)
+_NOTE = _style(7.5, MUTED, spaceBefore=3, spaceAfter=6)
+_NOTICE = _style(9, layout.WARNING, True, spaceBefore=2, spaceAfter=8)
+_CELL = {
+    (bold, right): _style(layout.TABLE_TYPE, INK, bold, alignment=2 * right)
+    for bold in (False, True)
+    for right in (False, True)
+}
+
+
+def write_pdf(document: Document, progress: Progress) -> bytes:
+    buffer = io.BytesIO()
+    padding = dict.fromkeys(("leftPadding", "rightPadding", "topPadding", "bottomPadding"), 0)
+    frame = Frame(MARGIN, 56, WIDTH, A4[1] - 120, **padding)  # type: ignore[arg-type]
+    page = PageTemplate("page", [frame], onPage=partial(_decorate, document, progress))
+    story: list[Flowable] = [_text(document.title, _TITLE), _text(document.subtitle, _SUBTITLE)]
+    for at, (title, section) in enumerate(document.headed()):
+        is_last = section is document.sections[-1]  # a signature belongs with what is signed
+        story += [CondPageBreak(_ROOM_TO_START * (3.6 if is_last else 1.8)), _Mark(title)]
+        story.append(_text(title, _SECTION))
+        for block, following in zip_longest(section.blocks, section.blocks[1:]):
+            if isinstance(block, Heading):
+                story.append(
+                    CondPageBreak(_ROOM_TO_START * (2.9 if isinstance(following, Chart) else 1.4))
+                )
+            story += _flowables(document, block)
+        if at == 0 and len(document.sections) > 1:
+            story += [PageBreak(), _text("Contents", _SECTION)]
+            story += (_Entry(title) for title, _ in document.headed())
+    template = BaseDocTemplate(
+        buffer, pagesize=A4, pageTemplates=[page], title=layout.clean(document.title),
+        author="", subject=document.marking, creator="CMR Desktop", lang="en-GB",
+        initialFontName=REGULAR,
+    )  # fmt: skip
+    template.build([*story, _Mark(_LAST_PAGE)])
+    return buffer.getvalue()
+
+
+def _text(text: str, style: ParagraphStyle, bullet: str | None = None) -> Paragraph:
+    """A paragraph reads markup, so the text is escaped."""
+    runs = []
+    for font, characters in groupby(printable(layout.clean(text)), font_for):
+        run = html.escape("".join(characters), quote=False).replace("\n", "<br/>")
+        runs.append(
+            run if font == REGULAR else f'<font name="{html.escape(str(font))}">{run}</font>'
+        )
+    return Paragraph("".join(runs), style, bullet)
+
+
+def _flowables(document: Document, block: Block) -> Iterator[Flowable]:
+    match block:
+        case str():
+            yield _text(block, _BODY)
+        case Heading(text):
+            yield _text(text, _HEADING)
+        case Notice(text):
+            yield _text(text, _NOTICE)
+        case Bullets(items):
+            yield from (_text(item, _BULLET, "•") for item in items)
+        case Facts(pairs):
+            rows = [
+                [
+                    _text(name, _FACT_NAME),
+                    _text(value, _FACT) if value else Spacer(1, _ROOM_TO_WRITE),
+                ]
+                for name, value in pairs
+            ]
+            widths = [_NAMES_WIDTH, WIDTH - _NAMES_WIDTH]
+            yield Table(rows, widths, style=_ruled(3), splitInRow=1, spaceBefore=2, spaceAfter=8)
+        case Chart():
+            picture = Image(io.BytesIO(block.png), WIDTH, A4[1], kind="proportional")
+            caption = _text(document.caption(block), _CAPTION)
+            yield KeepTogether([caption, picture, _text(block.description, _NOTE)])
+        case Protected():
+            for at, piece in enumerate(layout.pieces(block)):
+                size = len(piece.columns[0].texts)
+                yield CondPageBreak(_ROOM_TO_START if size > _KEPT_WHOLE else 70 + 15 * size)
+                yield _text(document.caption(block) + " (continued)" * bool(at), _CAPTION)
+                yield _table(piece, block.has_total)
+            yield _text(footnote(block), _NOTE)
+
+
+def _ruled(padding: float) -> list[Any]:
+    whole = (0, 0), (-1, -1)
+    return [
+        ("FONT", *whole, REGULAR, layout.TABLE_TYPE, layout.TABLE_TYPE * 1.4),
+        ("TEXTCOLOR", *whole, INK),
+        ("VALIGN", *whole, "TOP"),
+        ("LINEBELOW", *whole, 0.3, RULE),
+        *((f"{side}PADDING", *whole, layout.PADDING) for side in ("LEFT", "RIGHT")),
+        *((f"{side}PADDING", *whole, padding) for side in ("TOP", "BOTTOM")),
+    ]
+
+
+def _table(piece: layout.Piece, has_total: bool) -> Table:
+    right = [column.values is not None for column in piece.columns]
+
+    def cell(text: str, at: int, bold: bool) -> str | Paragraph:
+        # Plain strings are many times quicker, but do not wrap or change font.
+        is_plain = (
+            not bold and all(font_for(c) == REGULAR for c in set(text)) and text.isprintable()
+        )
+        if is_plain and (right[at] or layout.width_of(text) <= piece.widths[at]):
+            return text
+        return _text(text, _CELL[bold, right[at]])
+
+    rows = [tuple(column.heading for column in piece.columns), *piece.rows]
+    bold = {0, len(rows) - 1} if has_total else {0}
+    data = [
+        [cell(text, at, r in bold) for at, text in enumerate(row)] for r, row in enumerate(rows)
+    ]
+    style = [
+        *_ruled(1.8),
+        ("BACKGROUND", (0, 0), (-1, 0), TINT),
+        ("VALIGN", (0, 0), (-1, 0), "BOTTOM"),
+        ("LINEBELOW", (0, 0), (-1, 0), 0.8, ACCENT),
+        *(("ALIGN", (at, 0), (at, -1), "RIGHT") for at in range(len(right)) if right[at]),
+    ]
+    is_tall = any(len(text) > 1000 for row in rows for text in row)
+    return Table(data, piece.widths, style=style, repeatRows=1, splitInRow=int(is_tall))
+
+
+def _decorate(document: Document, progress: Progress, canvas: Canvas, _: object) -> None:
+    progress.check()
+    canvas.saveState()
+    canvas.setFont(BOLD if document.confidential else REGULAR, 7.5)
+    canvas.setFillColor(layout.WARNING if document.confidential else MUTED)
+    canvas.drawString(MARGIN, A4[1] - 40, document.marking)
+    canvas.setStrokeColor(RULE)
+    canvas.setLineWidth(0.5)
+    canvas.line(MARGIN, A4[1] - 46, MARGIN + WIDTH, A4[1] - 46)
+    canvas.setFont(REGULAR, 7.5)
+    canvas.setFillColor(MUTED)
+    canvas.drawString(MARGIN, 32, document.subtitle)
+    canvas.drawRightString(MARGIN + WIDTH - 12, 32, f"Page {canvas.getPageNumber()} of")
+    canvas.translate(MARGIN + WIDTH - 9.5, 32)
+    canvas.doForm(_key(_LAST_PAGE))
+    canvas.restoreState()
+
+
+def _key(title: str) -> str:
+    return "page" + title.partition(".")[0]
+
+
+class _Mark(Flowable):
+    """Fills in this page's number wherever it was promised, so one pass over the pages will do."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._title = title
+
+    def draw(self) -> None:
+        canvas, key = self.canv, _key(self._title)
+        page = str(canvas.getPageNumber())
+        canvas.beginForm(key, -40, -5, 40, 15)
+        if self._title == _LAST_PAGE:
+            canvas.setFont(REGULAR, 7.5)
+            canvas.drawString(0, 0, page)
+        else:
+            canvas.setFont(REGULAR, 9)
+            canvas.drawRightString(0, 0, page)
+        canvas.endForm()
+        if self._title != _LAST_PAGE:
+            canvas.bookmarkHorizontal(key, 0, 0)
+            canvas.addOutlineEntry(self._title, key)
+
+
+class _Entry(Flowable):
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._title, self.width, self.height = title, WIDTH, 17
+
+    def draw(self) -> None:
+        canvas, key = self.canv, _key(self._title)
+        canvas.setFont(REGULAR, 9)
+        canvas.setFillColor(INK)
+        canvas.drawString(0, 5, self._title)
+        canvas.setStrokeColor(RULE)
+        canvas.setLineWidth(0.3)
+        canvas.line(0, 0, WIDTH, 0)
+        canvas.linkRect("", key, (0, 0, WIDTH, self.height), relative=1)
+        canvas.translate(WIDTH, 5)
+        canvas.doForm(key)

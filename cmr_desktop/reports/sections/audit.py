@@ -1,0 +1,48 @@
+"""The audit trail, cut down to words that the program itself wrote."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby, takewhile
+
+from cmr_desktop.project.history import AuditEntry
+from cmr_desktop.reports.control.drafts import Draft, Words
+from cmr_desktop.reports.document import Section
+from cmr_desktop.reports.sections.release import Release
+
+_MOST_PRINTED = 60
+_VOCABULARY = re.compile(
+    "(?i)(a|add|all|an|and|another|are|as|autosave|by|change|choices|clusters?|columns?|command|"
+    "compare|conditions|confidential|controls|copy|count|cut-off|derive|details|duplicates|episode|"
+    "exact|excel|excluded|export|far|features|figure|filter|for|from|group|html|import|internal|"
+    "join|leave|line|list|map|match|merge|mesh|models?|off|on|open|options|out|pack|passphrase|pdf|"
+    "practices|prediction|protected|read|records|recover|redo|release|remove|rename|report|"
+    "retrain|return|review|rows|run|save|screen|set|sheet|simulation|so|split|study|summary|"
+    "synthetic|table|the|to|train|undo|unsaved|updates|uploads?|use|values|weekly|weeks|which|"
+    "withdraw|word|work|write):?"
+)
+
+
+def audit_section(release: Release, entries: Sequence[AuditEntry]) -> Section:
+    """A description may hold a count or a name, so it stops at the first unknown word."""
+
+    def step(entry: AuditEntry) -> tuple[str, str]:
+        if not release.control.rule:
+            return entry.user, entry.description
+        words = entry.description.split()
+        known = list(takewhile(_VOCABULARY.fullmatch, words))
+        return entry.user, " ".join(known or ["Another step"]) + " …" * (len(known) < len(words))
+
+    runs = [(next(run).time, *key) for key, run in groupby(reversed(entries), step)]
+    if not runs:
+        return Section("Audit trail", ["No step has been recorded."])
+    times, users, steps = zip(*runs, strict=True)
+    columns = (
+        Words("Time", [f"{time.astimezone():%Y-%m-%d %H:%M}" for time in times]),
+        Words("User", users),
+        Words("Step", steps),
+    )
+    note = "Newest first. A step that was repeated is listed once."
+    if release.control.rule:
+        note += " Names, values and counts are cut; the full trail stays in the project."
+    table = release.protect(Draft("Steps taken", columns, note, printed=_MOST_PRINTED))
+    return Section("Audit trail", [table])

@@ -1,0 +1,273 @@
+"""The comparison's tables, as they may be released."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cmr_desktop.core.tables import Table
+from cmr_desktop.learning.metrics import Curve, Estimate
+from cmr_desktop.prediction import tables
+from cmr_desktop.prediction.assessment import EVENTS, PATIENTS, RECORDS
+from cmr_desktop.prediction.measures import RECALL
+from cmr_desktop.prediction.results import Assessment, OutcomeResult, PredictionRun
+from cmr_desktop.prediction.settings import Model
+from cmr_desktop.reports.control.drafts import (
+    Classified,
+    Count,
+    Draft,
+    Label,
+    Statistic,
+    Words,
+    share,
+)
+from cmr_desktop.reports.control.people import Counted
+from cmr_desktop.reports.control.protected import Protected
+from cmr_desktop.reports.document import Chart, Shape
+from cmr_desktop.reports.sections import accuracy
+from cmr_desktop.reports.sections.accuracy import AUC, estimate_columns, fewer
+from cmr_desktop.reports.sections.release import Release
+
+WITH_OUTCOME = "With the outcome"
+_UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+_STEPS_OF_A_MEAN = np.array([0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000])
+
+
+def texts(table: Table, heading: str) -> list[str]:
+    return [table[heading].text(row).strip() for row in range(len(table))]
+
+
+class PredictionTables:
+    def __init__(self, release: Release, run: PredictionRun) -> None:
+        self.release, self.run = release, run
+
+    def at_least(self, records: np.ndarray | list[int]) -> Counted:
+        """A run does not keep whose records were tested, so the worst case is assumed."""
+        records, extract = np.asarray(records), self.release.project.extract
+        if not self.run.by_patient:
+            return Counted.of(records)
+        flow = self.run.outcomes[0].flow
+        repeats = flow[RECORDS].values[0] - flow[PATIENTS].values[0]
+        people = np.maximum(records - repeats, records > 0)
+        if extract and extract.dataset.fingerprint == self.run.fingerprint:
+            people = np.maximum(
+                people, self.release.census(extract.dataset).at_least(records).people
+            )
+        return Counted(records, people)
+
+    def smaller_side(self, curve: Curve) -> Counted:
+        return self.at_least([min(curve.positives, curve.negatives)])
+
+    def flow(self, table: Table, name: str) -> Protected:
+        columns = (
+            Words("Step", texts(table, "Step")),
+            *self._counts(table),
+            share("Share", WITH_OUTCOME, RECORDS, ".1%"),
+        )
+        return self._protect(f"Flow of records: {name}", columns)
+
+    def missing(self) -> Protected:
+        table = self.run.missing
+        columns = (
+            Words("Column", list(map(self.release.name, texts(table, "Column")))),
+            Count("Blank", self.at_least(table["Blank records"].values)),
+            Count(RECORDS, self.at_least(table[RECORDS].values)),
+            share("Blank share", "Blank", RECORDS, ".1%"),
+        )
+        draft = Draft("Missing data in the inputs", columns, ranked_by="Blank", printed=20)
+        return self.release.protect(draft)
+
+    def left_out(self) -> Protected:
+        columns = (
+            Words("Column", [self.release.name(each.column) for each in self.run.left_out]),
+            Words("Why", self.release.screen([each.reason for each in self.run.left_out])),
+        )
+        return self._protect("The columns left out", columns)
+
+    def outcomes(self) -> Protected:
+        table = tables.outcomes_table(self.run)
+        everyone, events = (self.at_least(table[name].values) for name in (RECORDS, EVENTS))
+        behind = fewer(events, self.at_least(everyone.records - events.records))
+        columns = (
+            Words("Outcome", list(map(self.release.name, texts(table, "Outcome")))),
+            *(
+                Statistic(m, table[m].values, behind, 0.001, ".3f")
+                for m in self.run.settings.models
+            ),
+            Count(WITH_OUTCOME, events),
+            Count(RECORDS, everyone),
+        )
+        return self._protect("The AUC for each outcome", columns)
+
+    def models(self, result: OutcomeResult, name: str) -> Protected:
+        ranked = tables.ranked(result)
+        behind = self.at_least([min(result.events, result.records - result.events)])
+        tested = next((each.curve.positives for each in result.assessments.values()), 0)
+
+        def estimates(measure: str) -> list[Estimate]:
+            return [result.summaries[model][measure].estimate for model in ranked]
+
+        def means(measure: str) -> np.ndarray:
+            return np.array([each.value for each in estimates(measure)])
+
+        def of_flagged(heading: str, measure: str) -> Statistic:
+            # A share near 100% would give back the few records that were wrongly flagged.
+            hits, shares = RECALL * tested, np.nan_to_num(means(measure), nan=0.5)
+            rarer = np.ceil(hits * np.minimum(1, 1 / np.maximum(shares, 0.01) - 1))
+            return Statistic(heading, means(measure), Counted.of(rarer), 0.01, ".0%")
+
+        gaps = [result.gaps.get(model, _UNKNOWN) for model in ranked]
+        columns = (
+            Words("Model", ranked),
+            *estimate_columns(AUC, estimates("auc"), behind, 3),
+            of_flagged("Precision", "precision"),
+            of_flagged("PPV", "ppv"),
+            Statistic("Features", means("features"), behind, 1, ",.0f"),
+            *estimate_columns("Gap", gaps, behind, 3, "+"),
+            Statistic("Brier score", means("brier"), behind, 0.001, ".3f"),
+        )
+        note = f"Precision is at recall {RECALL}, and PPV at NPV {result.npv}, as in the paper."
+        if result.reference:
+            note += f" The gap is the AUC less that of {result.reference}."
+        return self._protect(f"The models: {name}", columns, f"{note} Intervals are 95%.")
+
+    def assessed(self, assessments: Mapping[Model, Assessment], title: str) -> Protected:
+        found = list(assessments.values())
+        behind = self.smaller_side(found[0].curve)
+        ratios = np.array([each.observed_over_expected for each in found])
+        columns = (
+            Words("Model", list(assessments)),
+            *estimate_columns(AUC, [each.auc for each in found], behind, 2),
+            *estimate_columns("Slope", [each.calibration_slope for each in found], behind, 2),
+            Statistic("Observed over expected", ratios, behind, 0.05, ".2f"),
+        )
+        note = "The calibration slope and the ratio are ideally 1. Intervals are 95%."
+        return self._protect(title, columns, note)
+
+    def roc(self, assessments: Mapping[Model, Assessment], name: str) -> Chart:
+        def counter(curve: Curve) -> accuracy.Between:
+            def between(side: bool, upper: float, lower: float) -> Counted:
+                counts = curve.true_positives if side else curve.false_positives
+                return self.at_least(
+                    [counts[curve.place_of(lower)] - counts[curve.place_of(upper)]]
+                )
+
+            return between
+
+        curves = {
+            model.value: (each.curve, counter(each.curve)) for model, each in assessments.items()
+        }
+        return accuracy.roc_chart(self.release, f"ROC curves: {name}", "Model", curves)
+
+    def threshold(self, table: Table, title: str = "Accuracy at the threshold") -> Protected:
+        right, out_of = table[RECORDS].values, table["Out of records"].values
+        columns = (
+            Words("Measure", texts(table, "Measure")),
+            Count("Right", self.at_least(right)),
+            Count("Wrong", self.at_least(out_of - right)),
+            Count("Out of", self.at_least(out_of), ("Right", "Wrong"), is_total=True),
+            share("Share", "Right", "Out of"),
+            *accuracy.interval_columns("Right", "Out of"),
+        )
+        return self._protect(title, columns, "From and to are 95% intervals.")
+
+    def calibration(self, table: Table, title: str = "Calibration") -> Chart:
+        columns = (
+            Words("Group", texts(table, "Group")),
+            *self._rates(table),
+            *accuracy.interval_columns(WITH_OUTCOME, RECORDS),
+        )
+        protected = self.release.protect(Draft(title, columns, total=True))
+        words = (
+            "The share of records with the outcome against the mean prediction, by group. The "
+            "diagonal is ideal. A group with a hidden count is not drawn."
+        )
+        return Chart(
+            title, Shape.LINES, protected, "Predicted", ("Observed",), words, "Predicted",
+            "Observed", diagonal=True,
+        )  # fmt: skip
+
+    def subgroups(self, table: Table, title: str = "Subgroups") -> Protected:
+        names = texts(table, "Column")
+        everyone, events = (count.counted for count in self._counts(table))
+        behind = fewer(events, everyone.part(everyone.records - events.records))
+        columns = (
+            Words("Column", list(map(self.release.name, names))),
+            Label("Subgroup", texts(table, "Subgroup"), everyone),
+            *self._rates(table),
+            *(
+                Statistic(h, table[h].values, behind, 0.01, ".2f")
+                for h in (AUC, "AUC from", "AUC to")
+            ),
+        )
+        blocks = np.unique(names, return_inverse=True)[1]
+        return self.release.protect(Draft(title, columns, blocks=blocks))
+
+    def variables(self, result: OutcomeResult, name: str) -> Protected:
+        table, behind = tables.variables_table(result), self.at_least([result.records])
+        columns = (
+            Words("Column", list(map(self.release.name, texts(table, "Column")))),
+            Statistic("Influence", table["Influence"].values, behind, 0.01, ".2f"),
+            *(
+                Statistic(h, table[h].values, behind, 0.01, ".0%")
+                for h in ("Kept by LASSO", "Important")
+            ),
+        )
+        note = "Percentages are of the repeats in which the LASSO, or Simple Reg, used the column."
+        draft = Draft(f"The variables that matter: {name}", columns, note, printed=15)
+        return self.release.protect(draft)
+
+    def description(self, result: OutcomeResult, name: str) -> Protected:
+        """Without standard deviations, which give the counts of a two-valued column back."""
+        table, rule = result.description, self.release.control.rule
+        having = table["Records with"].values + table["Records without"].values
+        named = self.at_least(np.where(np.isnan(having), result.records, having))
+        columns: list[Classified] = [
+            Label("Variable", self.release.screen(texts(table, "Variable")), named)
+        ]
+        for side, size in (("with", result.events), ("without", result.records - result.events)):
+            counts, everyone = table[f"Records {side}"].values, self.at_least([size])
+            step = _STEPS_OF_A_MEAN[
+                np.searchsorted(_STEPS_OF_A_MEAN, (rule.base if rule else 0) / size)
+            ]
+            top, bottom = f"Having it, {side}", f"All {side}"
+            columns += [
+                Statistic(f"Mean {side}", table[f"Mean {side}"].values, everyone, step, ",.1f"),
+                Count(top, Counted(counts, self.at_least(np.nan_to_num(counts)).people)),
+                Count(bottom, everyone[np.zeros(len(table), int)], is_listed=False),
+                share(f"Share {side}", top, bottom),
+            ]
+        note = "With and without the outcome."
+        return self._protect(f"The important variables: {name}", tuple(columns), note)
+
+    def _counts(self, table: Table) -> tuple[Count, Count]:
+        def counted(heading: str) -> Counted:
+            of_patients = heading.replace(RECORDS, PATIENTS)
+            has_them = any(field.heading == of_patients for field in table.fields)
+            return Counted(
+                table[heading].values, table[of_patients if has_them else heading].values
+            )
+
+        return Count(RECORDS, counted(RECORDS)), Count(WITH_OUTCOME, counted(EVENTS))
+
+    def _rates(self, table: Table) -> tuple[Classified, ...]:
+        counts = self._counts(table)
+        return (
+            *counts,
+            Statistic("Predicted", table["Predicted"].values, counts[0].counted, 0.005, ".1%"),
+            share("Observed", WITH_OUTCOME, RECORDS, ".1%"),
+        )
+
+    def _protect(self, title: str, columns: tuple[Classified, ...], note: str = "") -> Protected:
+        return self.release.protect(Draft(title, columns, note))
+
+
+def synthetic_table(release: Release, table: Table) -> Protected:
+    """For the simulation study alone, which has no patients."""
+    nobody = Counted.of([np.iinfo(np.int32).max])
+    columns = [
+        Words(field.heading, texts(table, field.heading))
+        if field.labels is not None
+        else Statistic(field.heading, field.values, nobody, 0.0001, field.style)
+        for field in table.fields
+    ]
+    return release.protect(Draft(table.title.capitalize(), columns, "These data are synthetic."))

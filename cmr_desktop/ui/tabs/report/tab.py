@@ -1,0 +1,222 @@
+"""The Report tab: details and rule on the left, what will leave on the right, and Export."""
+
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QShowEvent
+from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.project.project import Change
+from cmr_desktop.project.report_settings import Format, ReportSettings
+from cmr_desktop.records.wording import listed
+from cmr_desktop.reports.export import SUFFIXES, draw_figures, free_path, write_report
+from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.tabs.report.form import ReportForm
+from cmr_desktop.ui.tabs.report.preview import Preview
+from cmr_desktop.ui.widgets import parts
+from cmr_desktop.ui.widgets.banner import Banner
+from cmr_desktop.ui.widgets.outlet import allow_exact
+from cmr_desktop.ui.widgets.parts import GAP, STRETCH, button, card, label, row, stack
+from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
+from cmr_desktop.ui.workspace import Workspace
+from cmr_desktop.workflows import reporting
+from cmr_desktop.workflows.reporting import Report
+
+_PURPOSE = (
+    "One report of the project’s analyses, ready for governance review, with small counts and rare "
+    "values hidden. Open an extract on the Data tab first."
+)
+_SIDE_WIDTH = 44  # in digits' widths
+_FORMATS = {Format.PACK: "Release pack (everything)"}
+
+
+class ReportTab(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._history = workspace, workspace.history
+        self._report: Report | None = None
+        self._previewed: object = None
+        self.job: Job | None = None
+        self.form, self.preview = ReportForm(), Preview()
+        self.outcome, self.stale, self.progress = Banner(), Banner(), ProgressStrip(self._cancel)
+        self.format = parts.combo("Format")
+        for kind in Format:
+            self.format.addItem(_FORMATS.get(kind, kind), kind.value)
+        self.format.activated.connect(
+            lambda _: self._remember({"format": self.format.currentData()})
+        )
+        self.folder_button = button("Folder…", self.choose_folder, "open")
+        self.export_button = button("Export", self.export, "shield", primary=True)
+        self.internal_button = button("Internal report", partial(self.export, True), "warning")
+
+        invitation = [label("Report", "title"), label(_PURPOSE)]
+        for text in invitation:
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._centre = QStackedWidget()
+        self._centre.addWidget(card(stack(STRETCH, *invitation, STRETCH, gap=12), 120))
+        self._centre.addWidget(card(stack(self.preview), GAP))
+        where = row(self.format, self.folder_button)
+        where.setStretch(0, 1)
+        actions = row(self.export_button, self.internal_button)
+        side = card(stack(parts.scrolled(self.form), where, actions))
+        side.setFixedWidth(_SIDE_WIDTH * self.fontMetrics().horizontalAdvance("0"))
+        main = stack(self.outcome, self.stale, self._centre, self.progress, gap=6)
+        main.setStretchFactor(self._centre, 1)
+        layout = row(side, main)
+        layout.setContentsMargins(GAP, GAP, GAP, 0)
+        self.setLayout(layout)
+
+        self.form.edited.connect(self._remember)
+        workspace.changed.connect(self._follow_project)
+        self._follow_project()
+
+    @property
+    def settings(self) -> ReportSettings:
+        return reporting.settings_of(self._workspace.project)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh_preview()
+
+    def choose_folder(self) -> bool:
+        start = str(self.settings.folder or "")
+        if name := QFileDialog.getExistingDirectory(self, "Where should reports go?", start):
+            self._remember({"folder": name})
+        return bool(name)
+
+    def export(self, internal: bool = False) -> None:
+        """Into the remembered folder, under a name that no earlier report has."""
+        self.form.commit()
+        workspace = self._workspace
+        if self.job or not self._may_export(internal):
+            return
+        project, audit, settings = workspace.project, tuple(workspace.history.audit), self.settings
+        kind = Format.PDF if internal and settings.format is Format.PACK else settings.format
+        name, earlier = f"Report {date.today()}", self._report
+
+        def work(progress: Progress) -> Path:
+            assert settings.folder
+            counting, writing = progress.part(0, 0.3), progress.part(0.3, 1)
+            report = reporting.make_report(project, audit, settings, counting, internal, earlier)
+            path = free_path(settings.folder, name, SUFFIXES.get(kind, ""), internal)
+            return write_report(report.document, kind, path, writing)
+
+        def done(path: Path) -> None:
+            if internal:
+                workspace.record(f"Export a confidential internal report as {path.name}")
+                said = f"Saved {path}. It has exact counts, so keep it in your secure area."
+            else:
+                workspace.record(
+                    f"Export a protected report as {path.name}", settings.rule.describe()
+                )
+                said = f"Saved {path}, under the {settings.rule.title} rule."
+            place = QUrl.fromLocalFile(path if kind is Format.PACK else path.parent)
+            remedy = "Open the folder", partial(QDesktopServices.openUrl, place)
+            self.outcome.say(said, "warning" if internal else "note", remedy)
+
+        def refuse(reason: str) -> None:
+            self.outcome.say(reason, "problem", ("Choose another folder…", self.choose_folder))
+
+        def end() -> None:
+            self.job = None
+            self.progress.end()
+            self._follow_project()
+
+        self.outcome.clear()
+        self.progress.begin()
+        job = Job(work, done, refuse, self.progress.report, on_end=end)
+        self.job = workspace.jobs.start_short(object(), job)
+        self._enable_buttons()
+
+    def _may_export(self, internal: bool) -> bool:
+        if stale := reporting.out_of_date(self._workspace.project, self.settings):
+            question = (
+                f"These results are out of date: {listed(stale)}. Run them again first, or export "
+                "them marked as out of date."
+            )
+            if not parts.confirm(self, "Out of date", question, "Export them marked"):
+                return False
+        if internal and not allow_exact(self._workspace, self, "Internal report", "Export"):
+            return False
+        return bool(self.settings.folder) or self.choose_folder()
+
+    def _cancel(self) -> None:
+        if self.job:
+            self.job.cancel()
+        else:
+            self._workspace.jobs.cancel_short(self)
+            self._previewed = None
+
+    def _remember(self, changes: dict[str, Any]) -> None:
+        settings = self.settings.but(**changes)
+        if settings != self.settings:
+            is_rule = settings.rule != self.settings.rule
+            self._workspace.apply(
+                Change(
+                    "Change the disclosure rule" if is_rule else "Change the report details",
+                    lambda project: replace(project, report=settings),
+                    gesture=f"report {sorted(changes)}",
+                    details=settings.rule.describe() * is_rule,
+                )
+            )
+
+    def _follow_project(self) -> None:
+        project, settings = self._workspace.project, self.settings
+        afresh, self._history = (
+            self._workspace.history is not self._history,
+            self._workspace.history,
+        )
+        if afresh:
+            self.outcome.clear()
+        if self._report and not self._report.is_of(project):
+            self._report = None
+            self.preview.clear()
+        self.form.show_settings(settings, reporting.results_of(project), afresh)
+        self.format.setCurrentIndex(self.format.findData(settings.format.value))
+        self._centre.setCurrentIndex(bool(reporting.results_of(project)))
+        if stale := reporting.out_of_date(project, settings):
+            self.stale.say(f"Out of date: {listed(stale)}. Run again before exporting.", "warning")
+        else:
+            self.stale.clear()
+        self._enable_buttons()
+        if self.isVisible():
+            self._refresh_preview()
+
+    def _enable_buttons(self) -> None:
+        folder, is_empty = self.settings.folder, not reporting.results_of(self._workspace.project)
+        obstacle = (
+            "A report is being written." if self.job else reporting.NOTHING_TO_REPORT * is_empty
+        )
+        where = f"Saves in {folder}" if folder else "Asks for a folder the first time"
+        parts.set_obstacle(self.export_button, obstacle, f"Under disclosure control. {where}")
+        parts.set_obstacle(self.internal_button, obstacle, f"Exact counts: confidential. {where}")
+        self.folder_button.setToolTip(parts.tooltip(where))
+
+    def _refresh_preview(self) -> None:
+        workspace = self._workspace
+        project, audit, settings = workspace.project, tuple(workspace.history.audit), self.settings
+        if self._previewed == (project, len(audit)) or not reporting.results_of(project):
+            return
+        self._previewed, earlier = (project, len(audit)), self._report
+
+        def work(progress: Progress) -> Report:
+            counting, drawing = progress.part(0, 0.4), progress.part(0.4, 1)
+            report = reporting.make_report(project, audit, settings, counting, earlier=earlier)
+            draw_figures(report.document, drawing)
+            return report
+
+        def show(report: Report) -> None:
+            self._report = report
+            self.preview.show_document(report.document)
+
+        def end() -> None:
+            if not self.job and self._previewed in (None, (project, len(audit))):
+                self.progress.end()
+
+        self.progress.begin()
+        job = Job(work, show, self.outcome.problem, self.progress.report, on_end=end)
+        workspace.jobs.start_short(self, job)

@@ -1,0 +1,150 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cmr_desktop.clustermap.weekly.incidence import Breakdown
+from cmr_desktop.prediction import tables as prediction_tables
+from cmr_desktop.project.report_settings import ReportSettings, Rule
+from cmr_desktop.reports.control.disclosure import Unclassified
+from cmr_desktop.reports.document import Chart, shown_table, table_of
+from cmr_desktop.reports.export import pack_files
+from cmr_desktop.reports.text import protected_text
+from cmr_desktop.screening import tables as screening_tables
+from cmr_desktop.screening.settings import Score
+from cmr_desktop.workflows.report_exhibits import MAP_PICTURE, releasable
+from cmr_desktop.workflows.reporting import make_report
+from tests import report_data as data
+from tests.report_data import PROGRESS, RARE_AGE, RARE_TERM, csv_rows, planted_project, text_of
+
+COMMENTS = f"One man aged {RARE_AGE} had {RARE_TERM}."
+
+
+def check_counts(files, rule):
+    checked = 0
+    for name in (name for name in files if name.endswith(".csv")):
+        for row in csv_rows(files[name]):
+            for text in (text for heading, text in row.items() if heading.endswith("(n)")):
+                if text not in ("", rule.mark, "[c]"):
+                    count, checked = int(text), checked + 1
+                    assert count % rule.base == 0, name
+                    assert count >= rule.threshold or (count == 0 and not rule.hides_zero), name
+            if row.get("Missing share", "").endswith("%"):
+                whole = int(row.get("All (n)") or row["Records (n)"])
+                expected = 100 * min(int(row["Missing (n)"]) / whole, 1)
+                assert float(row["Missing share"][:-1]) == pytest.approx(expected, abs=0.51), name
+    assert checked > 100
+
+
+@pytest.mark.parametrize(
+    ("seed", "patients", "rule"),
+    [
+        (1, False, "hes"),
+        (2, True, "hes"),
+        (2, True, "opensafely"),
+        (3, False, "ten"),
+        (4, True, "custom"),
+    ],
+)
+def test_no_format_holds_a_planted_secret_or_a_small_count(seed, patients, rule):
+    project, audit, secrets = planted_project(seed, patients)
+    settings = ReportSettings(rule_name=rule, custom=Rule(threshold=15, base=10), comments=COMMENTS)
+    files = pack_files(make_report(project, audit, settings, PROGRESS).document, PROGRESS)
+    for name, content in files.items():
+        text = (name + text_of(name, content)).lower()
+        assert [secret for secret in secrets if secret.lower() in text] == [], name
+        assert not re.search(rf"(aged|at most|, ) ?{RARE_AGE}\b|\b[1-7] (record|patient)", text), (
+            name
+        )
+    check_counts(files, settings.rule)
+
+
+def test_the_secrets_are_there_to_be_found_without_control():
+    project, audit, secrets = planted_project(2, True)
+    report = make_report(project, audit, ReportSettings(), PROGRESS, internal=True)
+    text = "".join(protected_text(table_of(each)) for each in report.document.numbers)
+    for secret in (RARE_TERM, data.NEW_TERM, data.LOYAL_TERM, data.RARE_PRACTICE, RARE_AGE):
+        assert secret in text
+    assert secrets[-1] not in text
+
+
+def test_internal_counts_and_entropies_are_those_on_the_screen():
+    project, audit, _ = planted_project(2, True)
+    document = make_report(project, audit, ReportSettings(), PROGRESS, internal=True).document
+    tables = {each.title: table_of(each) for each in document.numbers}
+    weekly = project.weekly.trends.incidence.figure(None, Breakdown.NONE).table
+    for shown, headings in (
+        (project.map.clusters_table, ("Records", "Patients", "Median age")),
+        (project.map.entropies.table, ("Age", "Sum")),
+        (project.weekly.clusters, ("This upload", "All uploads")),
+        (weekly, ("Records", "Incident", "No type", "Estimate")),
+    ):
+        for heading in headings:
+            assert tables[shown.title].values(heading) == pytest.approx(shown[heading].values)
+
+
+def test_counting_by_patient_agrees_with_the_weekly_tally():
+    project, _, _ = planted_project(2, True)
+    shown = project.weekly.trends.incidence.figure(None, Breakdown.AGE).table
+    released = releasable(project, shown).exhibit.table.values("Incident")
+    assert np.nanmax(np.abs(released - shown["Incident"].values)) <= 2
+
+
+@pytest.mark.parametrize("patients", [False, True])
+def test_every_table_on_the_map_and_weekly_tabs_is_copied_under_control(patients):
+    project, _, secrets = planted_project(1 + patients, patients)
+    run, update = project.map, project.weekly
+    trends = update.trends
+    shown = [
+        *(MAP_PICTURE, run.clusters_table, run.quality_table),
+        *(run.entropies.table, run.entropies.drivers),
+        *(each.figure.table for each in run.entropies.comparisons.values()),
+        *(run.episodes.by_cluster, run.episodes.by_system, run.episodes.archetypes.table),
+        *(update.clusters, update.set_apart, trends.alerts, trends.accuracy),
+        *(trends.practices.table, trends.practices.trend.table, trends.systems.table),
+        *(trends.incidence.figure(0, by).table for by in trends.incidence.breakdowns),
+    ]
+    for table in shown:
+        exhibit = releasable(project, table).exhibit
+        text = protected_text(shown_table(exhibit))
+        assert not [secret for secret in secrets if secret in text], table.title
+        assert not isinstance(exhibit, Chart) or exhibit.png.startswith(b"\x89PNG")
+    for table in (run.records_table, update.latest_records, project.extract.preview(5)):
+        with pytest.raises(Unclassified):
+            releasable(project, table)
+
+
+def test_prediction_is_reported_and_copied_under_control():
+    project, settings = data.prediction_project(), ReportSettings()
+    files = pack_files(make_report(project, (), settings, PROGRESS).document, PROGRESS)
+    check_counts(files, settings.rule)
+    page = text_of("report.html", files["report.html"])
+    assert data.RARE_SEX not in page
+    assert all(word in page for word in ("Calibration", "Subgroups", "ROC", "not a medical device"))
+    (result, *_), run = project.prediction.outcomes, project.prediction
+    assessment = next(iter(result.assessments.values()))
+    for table in (
+        *(run.missing, result.flow, result.description),
+        *(assessment.calibration, assessment.subgroups),
+        *(prediction_tables.models_table(result), prediction_tables.outcomes_table(run)),
+        prediction_tables.threshold_table(assessment.curve.at(0.2)),
+    ):
+        assert len(shown_table(releasable(project, table).exhibit))
+
+
+def test_screening_is_reported_and_copied_under_control():
+    settings = ReportSettings(rule_name="ten")
+    project = replace(data.screening_project(), report=settings)
+    document, run = make_report(project, (), settings, PROGRESS).document, project.screening
+    check_counts(pack_files(document, PROGRESS), settings.rule)
+    roc = next(each for each in document.numbers if each.title.startswith("ROC")).table
+    own = np.array(roc.texts("Score")) == Score.COMBINED
+    area = np.trapezoid(roc.values("Sensitivity")[own], roc.values("False positives")[own])
+    assert area == pytest.approx(run.performance.areas[Score.COMBINED].value, abs=0.03)
+    for table in (
+        *(screening_tables.cohort_table(run.cohort), screening_tables.patterns_table(run)),
+        screening_tables.cutoffs_table(run, Score.PAPER),
+        screening_tables.subgroups_table(run, Score.LOGISTIC),
+    ):
+        assert len(shown_table(releasable(project, table).exhibit))
