@@ -9,7 +9,7 @@ from cmr_desktop.core.resources import manual_folder
 
 _FIRST = (
     "tutorial.md", "data.md", "importing.md", "cluster-map.md", "weekly-update.md",
-    "prediction.md", "asthma-screening.md", "report.md", "projects.md", "it-and-governance.md",
+    "prediction.md", "asthma-screening.md", "reports.md", "projects.md", "it-and-governance.md",
 )  # fmt: skip
 _HEADING = re.compile(r"^#+ +(.+)$", re.MULTILINE)
 _CODE_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)

@@ -1,6 +1,6 @@
 """The Help menu. What it opens is imported on first use."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,7 @@ class HelpMenu(QMenu):
         add_action(self, "&Search the help…", lambda: self.manual.begin_search(), "Ctrl+F1")
         add_action(self, "&Tutorial", lambda: self.manual.show_page("tutorial.md"))
         self.addSeparator()
+        add_action(self, "&Check this computer…", self._check)
         add_action(self, "Save &diagnostics…", self._save_diagnostics)
         self.addSeparator()
         add_action(self, "&About", self._about)
@@ -41,6 +42,12 @@ class HelpMenu(QMenu):
         from cmr_desktop.ui.scatter.choice import start_renderer
 
         return start_renderer()
+
+    def _check(self) -> None:
+        from cmr_desktop.ui.help.check_dialog import CheckDialog
+
+        save = partial(self._save, "Save the result", "CMR check.txt")
+        CheckDialog(self._window, self._workspace.jobs, self._renderer, save).open()
 
     def _save_diagnostics(self) -> None:
         from cmr_desktop.ui.help.diagnostics import diagnostics
