@@ -1,9 +1,12 @@
 """Set up a checkout, installing whatever is missing, and then use it.
 
-run [FILE]   open the application
-batch ...    run cmr-batch
-check ...    run ruff, mypy, import-linter and the tests (further arguments go to pytest)
-lock         rewrite the lock files from pyproject.toml
+run [FILE]      open the application
+batch ...       run cmr-batch
+check ...       run ruff, mypy, import-linter and the tests (further arguments go to pytest)
+build           build the release for this system, into dist/ (--help lists the options)
+build-windows   on Debian, set up Wine and build the Windows release
+try ...         on Debian and as root, try the releases in dist/ as a locked-down user would
+lock            rewrite the lock files from pyproject.toml
 """
 
 import hashlib
@@ -18,8 +21,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
-PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-LOCKS = {"run": ".", "check": ".[check]"}
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+PROGRAMS = ENVIRONMENT / SCRIPTS
+LOCKS = {"run": ".", "check": ".[check]", "build": ".[build]"}
 QT_PACKAGES = [
     "fonts-dejavu-core", "libdbus-1-3", "libegl1", "libfontconfig1", "libgl1", "libgl1-mesa-dri",
     "libglib2.0-0", "libglx-mesa0", "libxcb-cursor0", "libxcb-icccm4", "libxcb-image0",
@@ -27,6 +31,12 @@ QT_PACKAGES = [
     "libxcb-xinerama0", "libxcb-xkb1", "libxkbcommon-x11-0",
 ]  # fmt: skip
 CHECK_PACKAGES = ["git", "xauth", "xvfb"]
+WINE_PACKAGES = [
+    "binutils-mingw-w64-x86-64", "fonts-liberation", "fonts-wine", "nsis", "osslsigncode", "wine",
+    "wine64", "wixl", "xauth", "xvfb",
+]  # fmt: skip
+BUILD_SETTINGS = os.environ | {"PYTHONPATH": str(ROOT / "packaging")}
+SCREEN = ["xvfb-run", "-a", "-s", "-screen 0 1366x768x24"]
 
 
 def call(*command: str | Path, **options: object) -> None:
@@ -48,21 +58,24 @@ def install_system_packages(packages: list[str]) -> None:
         call(*apt, "install", "--yes", "--no-install-recommends", *missing)
 
 
-def install_python_packages(purpose: str) -> None:
+def install_python_packages(purpose: str, environment: Path = ENVIRONMENT) -> Path:
+    """Returns the environment's Python."""
+    programs = environment / SCRIPTS
     lock = ROOT / "packaging" / f"requirements-{purpose}.lock"
     wanted = lock.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
-    stamp = ENVIRONMENT / f"installed-{hashlib.sha256(wanted).hexdigest()[:16]}"
+    stamp = environment / f"installed-{hashlib.sha256(wanted).hexdigest()[:16]}"
     if stamp.exists():
-        return
+        return programs / "python"
     print("Installing Python packages, which takes a few minutes the first time.", file=sys.stderr)
-    if not shutil.which("pip", path=PROGRAMS):
+    if not shutil.which("pip", path=programs):
         if not find_spec("ensurepip"):
             install_system_packages(["python3-venv"])
-        venv.create(ENVIRONMENT, with_pip=True)
-    pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet"]
+        venv.create(environment, with_pip=True)
+    pip = [programs / "python", "-m", "pip", "install", "--quiet"]
     call(*pip, "--requirement", lock)
     call(*pip, "--no-deps", "--editable", ROOT)
     stamp.touch()
+    return programs / "python"
 
 
 def write_locks() -> None:
@@ -85,8 +98,18 @@ def check(pytest_arguments: list[str]) -> None:
     ):
         call(PROGRAMS / program, *arguments, cwd=ROOT)
     # Qt's offscreen platform draws no OpenGL, so the window is tested on a real X server.
-    screen = ["xvfb-run", "-a", "-s", "-screen 0 1366x768x24", "env", "QT_QPA_PLATFORM=xcb"]
+    screen = [*SCREEN, "env", "QT_QPA_PLATFORM=xcb"]
     call(*screen * (sys.platform == "linux"), PROGRAMS / "pytest", *pytest_arguments, cwd=ROOT)
+
+
+def build(arguments: list[str], under_wine: bool) -> None:
+    """In an environment of its own, so that no tool for tests can stray into the release."""
+    install_system_packages([*QT_PACKAGES, "binutils", *WINE_PACKAGES * under_wine])
+    if sys.executable.startswith("/usr/bin/"):  # Debian packs Python's shared library apart
+        install_system_packages([f"libpython3.{sys.version_info.minor}"])
+    python = install_python_packages("build", ROOT / "build" / "python")
+    command = [python, "-m", "release.build", *arguments, *["--wine"] * under_wine]
+    call(*SCREEN * under_wine, *command, env=BUILD_SETTINGS)
 
 
 def main() -> None:
@@ -104,6 +127,12 @@ def main() -> None:
         install_system_packages(QT_PACKAGES + CHECK_PACKAGES)
         install_python_packages("check")
         check(arguments)
+    elif command in ("build", "build-windows"):
+        build(arguments, under_wine=command == "build-windows")
+    elif command == "try":
+        install_system_packages(QT_PACKAGES + WINE_PACKAGES + ["xdotool"])
+        trial = [install_python_packages("check"), "-m", "tests.packaged.trial", *arguments]
+        call("unshare", "--net", *trial, cwd=ROOT, env=BUILD_SETTINGS)
     elif command == "lock":
         write_locks()
     else:
