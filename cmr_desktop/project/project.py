@@ -57,7 +57,8 @@ class Project:
     def with_extract(self, extract: Extract) -> "Project":
         """Marking a column as an identifier removes every result, since any may hold its values."""
         if self.withdrawn_by(extract):
-            return Project(extract, patient_key=self.patient_key)  # stored hashes depend on it
+            # Stored hashes depend on the key, and the disclosure rule must not change unasked.
+            return Project(extract, report=self.report, patient_key=self.patient_key)
         return replace(self, extract=extract)
 
     def withdrawn_by(self, extract: Extract | None) -> set[str]:

@@ -28,7 +28,7 @@ from cmr_desktop.reports.sections.audit import audit_section
 from cmr_desktop.reports.sections.release import NOT_A_DEVICE, Part, Release
 
 NOT_PROVIDED, UNTITLED = "not provided", "Analysis report"
-_MOST_FINDINGS = 6
+_MOST_FINDINGS = 7
 _OUT_OF_DATE = "Out of date: the data or the map have changed since this analysis was run."
 _SIGN_OFF = ("Reviewer", "Role", "Decision and conditions", "Signature", "Date")
 

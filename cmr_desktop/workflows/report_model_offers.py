@@ -46,7 +46,10 @@ def prediction_offers(release: Release, run: PredictionRun, table: Table) -> Ite
                 curve, sides = assessment.curve, table["Out of records"].values[:2].tolist()
                 if sides == [curve.positives, curve.negatives]:
                     roc = made.roc(tested.assessments, name)
-                    yield table, partial(replace, roc, beside=made.threshold(table))
+                    yield (
+                        table,
+                        partial(replace, roc, beside=made.threshold(table, tested.assessments)),
+                    )
 
 
 def study_offers(release: Release, simulated: Study) -> Iterator[Offer]:

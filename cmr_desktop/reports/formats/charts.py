@@ -17,7 +17,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 _DPI = 170
@@ -70,14 +70,17 @@ def _legend(axes: Axes, handles: Iterable[Any], names: Iterable[str], beside: bo
         axes.legend(list(handles), labels, **place)
 
 
+def _percent(share: float, _: int) -> str:
+    return f"{100 * share:.10g}%"
+
+
 def _label(axes: Axes, chart: Chart, along_x: str | None, along_y: str | None) -> None:
     axes.set(xlabel=_text(chart.across), ylabel=_text(chart.up))
     for axis, name in ((axes.xaxis, along_x), (axes.yaxis, along_y)):
         if name:
             cells = chart.table[name]
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=cells.is_count))
-            plain = StrMethodFormatter("{x:,.10g}")
-            axis.set_major_formatter(PercentFormatter(1) if "%" in cells.style else plain)
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=cells.is_count))
+            axis.set_major_formatter(_percent if "%" in cells.style else "{x:,.10g}")
             axis.grid(True)
 
 
@@ -118,7 +121,7 @@ def _stacks(figure: Figure, chart: Chart) -> None:
     ]
     _note_hidden(axes, places[~counts.any(axis=0)])
     axes.set(xlim=(0, 1), xlabel="Share of the counts that are shown")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(_percent)
     _legend(axes, handles, chart.y, beside=False)
 
 
@@ -127,7 +130,7 @@ def _bubbles(figure: Figure, chart: Chart) -> None:
     *centres, sizes = (np.nan_to_num(chart.table.values(name)) for name in chart.y)
     order, numbers = np.argsort(-sizes, stable=True), chart.table.texts(chart.x)
     areas = np.maximum(700 * sizes / max(sizes.max(), 1), 6)
-    colours = 0.45 + 0.5 * np.clip(np.transpose(centres), 0, 1)
+    colours = 0.58 + 0.38 * np.clip(np.transpose(centres), 0, 1)
     for left, up in ((0.075, 1), (0.575, 2)):
         axes = figure.add_axes((left, 0.13, 0.41, 0.85))
         x, y = centres[0], centres[up]

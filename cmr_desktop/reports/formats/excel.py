@@ -22,7 +22,8 @@ from cmr_desktop.reports.formats.layout import ACCENT, MUTED, TINT, WARNING, cle
 
 _OPTIONS = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
 _A4, _HEADINGS_ROW, _WIDEST = 9, 4, 60
-_NAMES_WIDTH, _TEXT_WIDTH = 26, 100
+_NAMES_WIDTH, _TEXT_WIDTH = 30, 100
+_LINE, _TALLEST_ROW = 15.5, 409  # in points
 
 
 def write_excel(document: Document, progress: Progress) -> bytes:
@@ -60,26 +61,32 @@ def _write_words(sheet: Any, look: Any, document: Document) -> None:
     sheet.set_column(0, 0, _NAMES_WIDTH)
     sheet.set_column(1, 1, _TEXT_WIDTH)
     row, wrapped = 2, look(text_wrap=True)
+
+    def passage(row: int, text: str, name: str = "") -> None:
+        lines = max(_lines(text, _TEXT_WIDTH), _lines(name, _NAMES_WIDTH))
+        sheet.set_row(row, min(_LINE * lines, _TALLEST_ROW))
+        _say(sheet, row, 1, text, wrapped)
+
     _say(sheet, row, 0, document.subtitle, look(font_color=MUTED))
     for title, section in document.headed():
         _say(sheet, row := row + 2, 0, title, look(bold=True, font_size=12, font_color=ACCENT))
         for block in section.blocks:
             match block:
                 case str(text) | Notice(text):
-                    _say(sheet, row := row + 1, 1, text, wrapped)
+                    passage(row := row + 1, text)
                 case Heading(text):
                     _say(sheet, row := row + 1, 0, text, look(bold=True))
                 case Bullets(items):
                     for item in items:
-                        _say(sheet, row := row + 1, 1, item, wrapped)
+                        passage(row := row + 1, item)
                 case Facts(pairs):
                     for name, value in pairs:
                         _say(sheet, row := row + 1, 0, name, wrapped)
-                        _say(sheet, row, 1, value, wrapped)
+                        passage(row, value, name)
                 case _:
                     number = document.numbers[block]
                     sheet.write_url(row := row + 1, 0, f"internal:'{number}'!A1", string=number)
-                    _say(sheet, row, 1, block.title, wrapped)
+                    passage(row, block.title)
 
 
 def _write_exhibit(sheet: Any, look: Any, exhibit: Protected | Chart) -> None:
@@ -91,7 +98,7 @@ def _write_exhibit(sheet: Any, look: Any, exhibit: Protected | Chart) -> None:
         side = "left" if is_text else "right"
         heading = look(bold=True, bg_color=TINT, bottom=1, text_wrap=True, align=side)
         _say(sheet, _HEADINGS_ROW, at, column.heading, heading)
-        longest = max(map(len, [*column.texts, *column.heading.split(), " " * 9]))
+        longest = max(map(len, [*column.texts, column.heading + " "]))
         sheet.set_column(at, at, min(longest + 3, _WIDEST))
         style = {"align": side, "num_format": _number_format(column.style), "text_wrap": is_text}
         plain, total = look(**style), look(**style, bold=True, top=1)
@@ -108,6 +115,11 @@ def _write_exhibit(sheet: Any, look: Any, exhibit: Protected | Chart) -> None:
     if isinstance(exhibit, Chart):
         options = {"image_data": io.BytesIO(exhibit.png), "description": clean(note)}
         sheet.insert_image(_HEADINGS_ROW + 1, len(table.columns) + 1, "figure.png", options)
+
+
+def _lines(text: str, width: int) -> int:
+    """Not every spreadsheet fits a row to its wrapped text on opening."""
+    return sum(len(line) * 9 // (8 * width) + 1 for line in text.split("\n"))
 
 
 def _number_format(style: str) -> str:

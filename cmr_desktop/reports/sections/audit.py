@@ -10,16 +10,16 @@ from cmr_desktop.reports.document import Section
 from cmr_desktop.reports.sections.release import Release
 
 _MOST_PRINTED = 60
-_VOCABULARY = re.compile(
-    "(?i)(a|add|all|an|and|another|are|as|autosave|by|change|choices|clusters?|columns?|command|"
-    "compare|conditions|confidential|controls|copy|count|cut-off|derive|details|duplicates|episode|"
-    "exact|excel|excluded|export|far|features|figure|filter|for|from|group|html|import|internal|"
-    "join|leave|line|list|map|match|merge|mesh|models?|off|on|open|options|out|pack|passphrase|pdf|"
-    "practices|prediction|protected|read|records|recover|redo|release|remove|rename|report|"
-    "retrain|return|review|rows|run|save|screen|set|sheet|simulation|so|split|study|summary|"
-    "synthetic|table|the|to|train|undo|unsaved|updates|uploads?|use|values|weekly|weeks|which|"
-    "withdraw|word|work|write):?"
-)
+_WORDS = """
+a add all an and another are as autosave by change choices clusters? columns? command compare
+conditions confidential controls copy count cut-off derive details disclosure duplicates episode
+exact excel excluded export far features figure filter for from group html import internal join
+leave line list map match merge mesh models? off on open options out pack passphrase pdf practices
+prediction protected read records recover redo release remove rename report retrain return review
+rows rule run save screen set sheet simulation so split study summary synthetic table the to train
+undo unsaved updates uploads? use values weekly weeks which withdraw word work write
+"""
+_VOCABULARY = re.compile(f"(?i)({'|'.join(_WORDS.split())}):?")
 
 
 def audit_section(release: Release, entries: Sequence[AuditEntry]) -> Section:

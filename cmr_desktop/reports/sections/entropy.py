@@ -55,7 +55,9 @@ class Entropy:
         columns = (*listed.leading(), *(self._column(h, each) for h, each in bits))
         note = "In bits: 0 means that a cluster’s records agree."
         if self._control.rule:
-            note += " These are approximate, being worked out from protected counts."
+            note += (
+                " These come from protected counts, so are approximate and miss small minorities."
+            )
         return self._release.protect(Draft("Entropy", columns, note, keys=listed.keys))
 
     def drivers(self) -> Protected:

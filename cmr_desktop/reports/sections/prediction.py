@@ -64,7 +64,7 @@ def prediction_part(
 def _verdict(made: PredictionTables, result: OutcomeResult, models: Protected, name: str) -> str:
     phrase = made.release.control.phrase
     events, records = (made.at_least([size]) for size in (result.events, result.records))
-    opening = f"Of {phrase(records, 'record')}, those with ‘{name}’ are {phrase(events, 'record')}."
+    opening = f"‘{name}’ occurs in {phrase(events, 'record')}, out of {phrase(records, 'record')}."
     if not len(models) or not (area := said_estimate(models, AUC, 0)):
         return f"{opening} No model’s result can be given."
     best = models.texts("Model")[0]
@@ -86,7 +86,7 @@ def _in_full(made: PredictionTables, result: OutcomeResult, name: str) -> Iterat
         "comparison does. It was not chosen for any clinical decision."
     )
     outcome = tables.threshold_table(curve.at(curve.cutoff_for_sensitivity(RECALL)))
-    yield made.threshold(outcome, f"Accuracy at the threshold: {about}")
+    yield made.threshold(outcome, assessments, f"Accuracy at the threshold: {about}")
     calibration = made.calibration(assessments[best].calibration, f"Calibration: {about}")
     yield from (calibration, calibration.table)
     subgroups = made.subgroups(assessments[best].subgroups, f"Subgroups: {about}")

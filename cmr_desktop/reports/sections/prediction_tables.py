@@ -27,6 +27,7 @@ from cmr_desktop.reports.sections import accuracy
 from cmr_desktop.reports.sections.accuracy import AUC, estimate_columns, fewer
 from cmr_desktop.reports.sections.release import Release
 
+Assessments = Mapping[Model, Assessment]
 WITH_OUTCOME = "With the outcome"
 _UNKNOWN = Estimate(np.nan, np.nan, np.nan)
 _STEPS_OF_A_MEAN = np.array([0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000])
@@ -54,8 +55,15 @@ class PredictionTables:
             )
         return Counted(records, people)
 
-    def smaller_side(self, curve: Curve) -> Counted:
-        return self.at_least([min(curve.positives, curve.negatives)])
+    def of_events(self, records: np.ndarray | list[int], tested: Assessments) -> Counted:
+        """A closer bound for test records with the outcome, of which few are repeat visits."""
+        found = self.at_least(records)
+        for flow in (each.flow for each in self.run.outcomes if each.assessments is tested):
+            row = next(at for at, step in enumerate(texts(flow, "Step")) if "Testing" in step)
+            events = self._counts(flow)[1].counted[row]
+            closer = found.records - (events.records - events.people)
+            found = Counted(found.records, np.maximum(found.people, closer))
+        return found
 
     def flow(self, table: Table, name: str) -> Protected:
         columns = (
@@ -130,9 +138,12 @@ class PredictionTables:
             note += f" The gap is the AUC less that of {result.reference}."
         return self._protect(f"The models: {name}", columns, f"{note} Intervals are 95%.")
 
-    def assessed(self, assessments: Mapping[Model, Assessment], title: str) -> Protected:
+    def assessed(self, assessments: Assessments, title: str) -> Protected:
         found = list(assessments.values())
-        behind = self.smaller_side(found[0].curve)
+        curve = found[0].curve
+        behind = fewer(
+            self.of_events([curve.positives], assessments), self.at_least([curve.negatives])
+        )
         ratios = np.array([each.observed_over_expected for each in found])
         columns = (
             Words("Model", list(assessments)),
@@ -143,13 +154,12 @@ class PredictionTables:
         note = "The calibration slope and the ratio are ideally 1. Intervals are 95%."
         return self._protect(title, columns, note)
 
-    def roc(self, assessments: Mapping[Model, Assessment], name: str) -> Chart:
+    def roc(self, assessments: Assessments, name: str) -> Chart:
         def counter(curve: Curve) -> accuracy.Between:
             def between(side: bool, upper: float, lower: float) -> Counted:
                 counts = curve.true_positives if side else curve.false_positives
-                return self.at_least(
-                    [counts[curve.place_of(lower)] - counts[curve.place_of(upper)]]
-                )
+                size = [counts[curve.place_of(lower)] - counts[curve.place_of(upper)]]
+                return self.of_events(size, assessments) if side else self.at_least(size)
 
             return between
 
@@ -158,12 +168,17 @@ class PredictionTables:
         }
         return accuracy.roc_chart(self.release, f"ROC curves: {name}", "Model", curves)
 
-    def threshold(self, table: Table, title: str = "Accuracy at the threshold") -> Protected:
+    def threshold(
+        self, table: Table, tested: Assessments, title: str = "Accuracy at the threshold"
+    ) -> Protected:
         right, out_of = table[RECORDS].values, table["Out of records"].values
+        wrong = out_of - right
+        found, missed = (self.of_events(each[:1], tested) for each in (right, wrong))
+        cleared, flagged = (self.at_least(each[1:2]) for each in (right, wrong))
         columns = (
             Words("Measure", texts(table, "Measure")),
-            Count("Right", self.at_least(right)),
-            Count("Wrong", self.at_least(out_of - right)),
+            Count("Right", Counted.joining(found, cleared, found, cleared)),
+            Count("Wrong", Counted.joining(missed, flagged, flagged, missed)),
             Count("Out of", self.at_least(out_of), ("Right", "Wrong"), is_total=True),
             share("Share", "Right", "Out of"),
             *accuracy.interval_columns("Right", "Out of"),

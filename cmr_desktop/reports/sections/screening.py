@@ -54,7 +54,7 @@ class ScreenTables:
     def flow(self) -> Protected:
         steps = self.run.cohort.flow
         lost = -np.diff([step.records for step in steps])
-        names = [f"Excluded by: {step.description}" for step in steps[1:]]
+        names = [f"Excluded, for not meeting: {step.description}" for step in steps[1:]]
         counts = Counted.joining(self.census.at_least(lost), self.cases, self.others)
         columns = (
             Words("Step", [*self.release.screen(names), tables.CASES, tables.OTHERS]),

@@ -159,7 +159,7 @@ def _about_alerts(alerts: Protected) -> Iterator[str]:
         )
         against = f"where {usual} would be usual" if usual else "where few would be usual"
         subject, sentence = {
-            "Grew": (what, f"{what} has grown for {among}: {seen} in week {week}, {against}."),
+            "Grew": (what, f"{what} has grown for {among}: {seen} cases in {week}, {against}."),
             "Fell silent": (among, f"{among} has sent no records since week {week}."),
             "Got worse": (
                 among,
