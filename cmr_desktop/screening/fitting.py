@@ -15,11 +15,11 @@ from cmr_desktop.screening.settings import Method, ScreenSettings
 from cmr_desktop.screening.terms import NO_TERM
 
 FEWEST_USES = 3  # of a term, for it to join the vocabulary
-MOST_ENCOUNTERS, MOST_TERMS = 1000, 400  # of each class, in the decomposition
+MOST_ENCOUNTERS, MOST_TERMS = 900, 250  # of each class, in the decomposition
 _TRUSTED_USES = 20
 _LEAST_WEIGHT = 0.05
 _TUNING_ROWS, _TUNING_FOLDS = 3000, 4  # of each class
-_TOLERANCE = 1e-5  # of the null loss; a tighter fit moves no AUC in its third decimal place
+_TOLERANCE = 1e-5  # of the null loss; a tighter fit takes twice as long, and ranks no better
 _PRIOR_VARIANCES = np.geomspace(0.1, 100, 10)  # of a coefficient; scikit-learn's C
 
 

@@ -6,8 +6,10 @@ python -m tests.benchmarks.screening [accuracy] [solver] [scale]
 import resource
 import sys
 import time
+from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.threads import thread_team
@@ -34,6 +36,10 @@ def timed(work):
     wall, cpu = time.perf_counter(), time.process_time()
     result = work()
     return result, time.perf_counter() - wall, time.process_time() - cpu
+
+
+def best_of_three(work):
+    return min((timed(work) for _ in range(3)), key=lambda outcome: outcome[1])
 
 
 def terms_and_labels(extract, settings):
@@ -82,7 +88,7 @@ def solver():
 
 def scale():
     extract = open_files([EVERYONE])
-    run, ours, our_cpu = timed(lambda: run_screen(extract, BY_CODE, Progress()))
+    run, ours, our_cpu = best_of_three(lambda: run_screen(extract, BY_CODE, Progress()))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"ours: {ours:.1f} s ({our_cpu:.1f} CPU), peak {peak:.2f} GB")
     print({stage: round(seconds, 1) for stage, seconds in run.seconds.items()})
@@ -102,7 +108,10 @@ def scale():
 
     scaled = unit_rows(matrix, np.ones(matrix.shape[1]))
     for name, inputs in {"terms as 0 or 1": matrix, "rows at unit length": scaled}.items():
-        scores, theirs, their_cpu = timed(lambda inputs=inputs: peer(inputs))
+        # On a busy machine the peer is far quicker with one thread, so it gets the better of both.
+        with threadpool_limits(1):
+            alone = best_of_three(partial(peer, inputs))
+        scores, theirs, their_cpu = min(alone, timed(partial(peer, inputs)), key=lambda o: o[1])
         print(
             f"scikit-learn, {name}: {theirs:.1f} s ({their_cpu:.1f} CPU), AUC "
             f"{auc(labels, scores):.3f}; ours takes {ours / theirs:.1f} times as long"
