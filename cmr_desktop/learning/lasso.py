@@ -22,6 +22,7 @@ from cmr_desktop.learning.proximal import Curvature, Penalty
 
 # Limits on the squared breach of the optimality conditions, as shares of the null loss.
 _ALONG_PATH, _AT_END = 2e-5, 1e-9
+_ROUGHNESS = 0.1
 _MOST_STEPS = 40
 _MOST_DAMPING = 1000  # a fit that still cannot improve has met the limit of single precision
 _STEPS_PER_HESSIAN = 6
@@ -88,7 +89,9 @@ def fit_lasso(
         chosen, best = 0, solver.at
         for step, strength in enumerate(penalties):
             progress.report(step / len(penalties), "Fitting the penalised regression")
-            solver.solve(penalty_of(strength), _ALONG_PATH)
+            # While the deviance is falling fast, its least is far off and a rough fit will do.
+            fall = 1 - deviances[-1] / deviances[-2] if is_own_path and len(deviances) > 1 else 0
+            solver.solve(penalty_of(strength), max(_ALONG_PATH, _ROUGHNESS * fall))
             if folds is not None:
                 deviances.append(solver.at.held_out_deviance)
             if folds is None or deviances[-1] < deviances[chosen]:

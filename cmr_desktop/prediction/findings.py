@@ -2,7 +2,7 @@
 
 from math import isnan
 
-from cmr_desktop.learning.metrics import Confusion
+from cmr_desktop.learning.metrics import Confusion, Estimate
 from cmr_desktop.prediction.inputs import Cause, LeftOut
 from cmr_desktop.prediction.matching import BALANCED
 from cmr_desktop.prediction.measures import FEWEST_REPEATS_FOR_SPREAD
@@ -45,21 +45,27 @@ def verdict(result: OutcomeResult) -> str:
         )
     strength = next(words for least, words in _STRENGTHS if area.value >= least)
     opening = f"{name} is predicted {strength}: {best} has the highest AUC, {area.describe()}."
-    others = dict.fromkeys((best, Model.ENHANCED_REG))
-    compared = (m for m in others if m in result.gaps and m is not result.reference)
-    return " ".join([opening, *(_against_reference(result, model) for model in compared)])
+    readings: dict[str, list[Model]] = {}
+    for model in dict.fromkeys((best, Model.ENHANCED_REG)):
+        if model in result.gaps and model is not result.reference:
+            readings.setdefault(_reading(result.gaps[model]), []).append(model)
+    sentences = [opening]
+    for reading, alike in readings.items():
+        gap = result.gaps[alike[0]]
+        figures = f" (a gap of {gap.value:+.3f}, from {gap.low:+.3f} to {gap.high:+.3f})"
+        said = reading.format(reference=result.reference, models=listed(alike))
+        sentences.append(f"{said}{figures if len(alike) == 1 else ''}.")
+    return " ".join(sentences)
 
 
-def _against_reference(result: OutcomeResult, model: Model) -> str:
-    gap, reference = result.gaps[model], result.reference
-    figures = f"a gap of {gap.value:+.3f}, from {gap.low:+.3f} to {gap.high:+.3f}"
+def _reading(gap: Estimate) -> str:
     if gap.low > 0 and gap.value >= MATTERS:
-        return f"{model} beats {reference} ({figures})."
+        return "{reference} is beaten by {models}"
     if gap.high < 0 and gap.value <= -MATTERS:
-        return f"{reference} beats {model} ({figures})."
+        return "{reference} beats {models}"
     if abs(gap.value) < MATTERS and gap.high < 2 * MATTERS:
-        return f"{reference} does practically as well as {model} ({figures})."
-    return f"These records cannot tell {model} from {reference} ({figures})."
+        return "{reference} does practically as well as {models}"
+    return "These records cannot tell {models} from {reference}"
 
 
 def basis(run: PredictionRun, result: OutcomeResult) -> str:

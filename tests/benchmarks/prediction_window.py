@@ -6,27 +6,17 @@ Prints the longest pause of the window during a comparison, and how long Stop ta
 import sys
 import time
 
-import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from cmr_desktop.prediction.settings import PredictionSettings
 from cmr_desktop.ui.main import start
+from tests.benchmarks.map_window import Stopwatch
 from tests.benchmarks.prediction_cases import DIABETES, READMISSION
 from tests.gui.driving import wait_for_jobs
 
 SETTINGS = PredictionSettings(outcomes=(READMISSION,), afterwards=(), repeats=1)
 STOPS = 8
-
-
-def longest_pause(window, action):
-    ticks, timer = [time.perf_counter()], QTimer(interval=5)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    timer.start()
-    action()
-    wait_for_jobs(window)
-    ticks.append(time.perf_counter())
-    return ticks[-1] - ticks[0], np.diff(ticks).max()
 
 
 def stop_after(window, seconds):
@@ -48,10 +38,10 @@ def main():
     window.tabs.setCurrentWidget(tab)
     tab.setup.use(SETTINGS)
     wait_for_jobs(window)
-    took, pause = longest_pause(window, tab.setup.compare)
-    print(f"One repeat: {took:.1f} s; longest pause {1000 * pause:.0f} ms")
-    matching, pause = longest_pause(window, lambda: tab.controller.match(1))
-    print(f"Matching: {matching:.1f} s; longest pause {1000 * pause:.0f} ms")
+    watch = Stopwatch(window)
+    watch.measure("One repeat", tab.setup.compare)
+    took = sum(tab.controller.run.seconds.values())
+    watch.measure("Matching", lambda: tab.controller.match(1))
     delays = [stop_after(window, took * (at + 0.5) / STOPS) for at in range(STOPS)]
     print("Stop, in seconds:", *(f"{delay:.2f}" for delay in delays))
     window.workspace.jobs.close()

@@ -2,7 +2,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from cmr_desktop.core.progress import Progress
 from cmr_desktop.prediction.settings import ForestSettings, Model
+from cmr_desktop.project import archive
 from cmr_desktop.project.history import History
 from cmr_desktop.project.project import Change
 from cmr_desktop.ui.tabs.prediction import controls_page, setup_panel
@@ -172,13 +174,40 @@ def test_a_problem_appears_in_place(tab, window, settle):
     assert "too few events" in tab.problem.text
 
 
-def test_the_simulation_needs_no_extract(window, settle):
-    tab = window.prediction_tab
+def test_everything_reopens_as_it_was_and_up_to_date(compared, window, settle, tmp_path):
+    tab, path = compared, tmp_path / "work.cmrproj"
+
+    def sentences():
+        for page in range(tab.pages.count()):
+            tab.pages.setCurrentIndex(page)
+        shown = tab.comparison.verdict, tab.controls.sentence, tab.simulation.sentence
+        return [label.text() for label in shown]
+
+    tab.controller.match(1)
+    settle()
+    run_a_small_study(tab, settle)
+    before = sentences()
+    archive.write(path, archive.Contents(window.workspace.project, ()), None, Progress())
+    window.workspace.start_afresh(History())
+    window.files.open(path)
+    settle()
+    assert all(before)
+    assert sentences() == before
+    assert tab.setup.settings == QUICK
+    assert not tab.stale.text
+
+
+def run_a_small_study(tab, settle):
     tab.pages.setCurrentIndex(3)
     tab.simulation.scenario.setCurrentIndex(1)
     tab.simulation.rows.setValue(1000)
     tab.simulation.repeats.setValue(1)
     tab.simulation.run_button.click()
     settle()
+
+
+def test_the_simulation_needs_no_extract(window, settle):
+    tab = window.prediction_tab
+    run_a_small_study(tab, settle)
     assert list(window.workspace.project.study.scorecards) == [1]
     assert 0.788 in tab.simulation.tables.model.table["AUC (paper)"].values

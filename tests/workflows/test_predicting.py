@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from cmr_desktop.core.errors import Cancelled, InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Kind
+from cmr_desktop.learning.metrics import Estimate
 from cmr_desktop.prediction import findings, tables
 from cmr_desktop.prediction.demo import DEMO_SETTINGS
 from cmr_desktop.prediction.settings import Model, Outcome
@@ -206,3 +209,17 @@ def test_matching_improves_balance_and_exports_are_marked(run, frame, extract, t
     assert np.linalg.norm(apart, axis=1) == pytest.approx(pairs.distance.values, abs=1e-5)
     with pytest.raises(InputError, match="already exists"):
         uses.export_features(run, extract, tmp_path / "features.csv", QUIET)
+
+
+@pytest.mark.parametrize(
+    ("gap", "words"),
+    [
+        ((0.03, 0.01, 0.05), "LASSO is beaten by"),
+        ((-0.03, -0.05, -0.01), "LASSO beats"),
+        ((0.004, 0.001, 0.007), "LASSO does practically as well"),
+        ((0.005, -0.04, 0.05), "cannot tell"),
+    ],
+)
+def test_the_verdict_follows_the_gap_and_its_interval(run, gap, words):
+    result = replace(run.outcomes[0], gaps={Model.ENHANCED_REG: Estimate(*gap)})
+    assert words in findings.verdict(result)

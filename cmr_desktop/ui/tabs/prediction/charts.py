@@ -33,7 +33,7 @@ class _IntervalChart(Chart):
         """Each is a row of x and a row of y."""
         theme = colours()
         self.plot(*guide, pen=pg.mkPen(theme.muted, style=Qt.PenStyle.DashLine))
-        self.plot(*ends, connect="pairs", pen=pg.mkPen(theme.accent, width=1.5))
+        self.plot(*ends, connect="pairs", pen=pg.mkPen(theme.accent, width=2))
         self.plot(
             *dots, pen=None, symbol="o", symbolSize=9, symbolBrush=theme.accent, symbolPen=None
         )
