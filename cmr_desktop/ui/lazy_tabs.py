@@ -27,7 +27,8 @@ class LazyTabs(QTabWidget):
         """`build` must hand its tab to `fill`."""
         self._unbuilt[title] = build
         self._help_pages.append(page)
-        self.addTab(QWidget(), icon(icon_name), title)
+        with QSignalBlocker(self):
+            self.addTab(QWidget(), icon(icon_name), title)
 
     def fill(self, title: str, tab: Tab) -> Tab:
         del self._unbuilt[title]

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtCore import QDeadlineTimer, QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox
 
 from cmr_desktop.ui.error_log import log_error, log_path
 from cmr_desktop.ui.jobs import Job
@@ -17,6 +17,7 @@ from cmr_desktop.ui.window import TITLE, MainWindow
 
 # The window's thread waits this long for a busy worker each time that Qt calls into Python.
 _SWITCH_SECONDS = 0.0005
+_EXPOSURE_MS = 300
 _BETWEEN_TABS_MS = 60
 _COLLECTION_MS = 1000
 
@@ -39,23 +40,29 @@ def main() -> int:
 def start(application: QApplication) -> MainWindow:
     # Collecting garbage in a worker can destroy a Qt object there, and crash. So a timer does it.
     gc.disable()
-    gc.freeze()  # spares each collection a walk through every imported library
     sys.setswitchinterval(_SWITCH_SECONDS)
     application.setStyle("Fusion")
     use_scheme(Preferences().scheme)
-    window = MainWindow()
+    window = MainWindow(_appear)
+    gc.freeze()  # spares each collection a walk through every imported library
     collector = QTimer(window, interval=_COLLECTION_MS)
     collector.timeout.connect(_collect_garbage)
     collector.start()
+    QTimer.singleShot(_BETWEEN_TABS_MS, window, lambda: _prepare(window))
+    return window
+
+
+def _appear(window: QMainWindow) -> None:
     room = window.screen().availableSize()
     if room.width() <= window.width() or room.height() <= window.height():
         window.resize(room)
         window.showMaximized()
     else:
         window.show()
-    application.processEvents()
-    QTimer.singleShot(_BETWEEN_TABS_MS, window, lambda: _prepare(window))
-    return window
+    patience = QDeadlineTimer(_EXPOSURE_MS)  # a window that starts minimised is never exposed
+    while not (window.windowHandle().isExposed() or patience.hasExpired()):
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
 
 def _prepare(window: MainWindow) -> None:

@@ -1,4 +1,4 @@
-"""The main window: its tabs and menus."""
+"""The main window: its tabs and menus. It imports nothing but Qt until it is on the screen."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -9,20 +9,17 @@ from PySide6.QtGui import QActionGroup, QCloseEvent, QIcon, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from cmr_desktop.core.resources import resource
-from cmr_desktop.ui.help.menu import HelpMenu
 from cmr_desktop.ui.lazy_tabs import LazyTabs
 from cmr_desktop.ui.preferences import Preferences
-from cmr_desktop.ui.projects.files import ProjectFiles
-from cmr_desktop.ui.projects.menu import add_project_actions
-from cmr_desktop.ui.tabs.data.tab import DataTab
+from cmr_desktop.ui.tabs.data.opening_screen import OpeningScreen
 from cmr_desktop.ui.theme import use_scheme
 from cmr_desktop.ui.widgets.banner import Banner
-from cmr_desktop.ui.widgets.parts import add_action, holder, label, stack
+from cmr_desktop.ui.widgets.parts import GAP, add_action, holder, label, stack
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
-from cmr_desktop.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from cmr_desktop.ui.tabs.cluster_map.tab import ClusterMapTab
+    from cmr_desktop.ui.tabs.data.tab import DataTab
     from cmr_desktop.ui.tabs.prediction.tab import PredictionTab
     from cmr_desktop.ui.tabs.report.tab import ReportTab
     from cmr_desktop.ui.tabs.screening.tab import ScreeningTab
@@ -30,6 +27,7 @@ if TYPE_CHECKING:
 
 TITLE = "CMR Desktop"
 _ANNOUNCEMENT_MS = 8000
+_MENUS = ("&File", "&Edit", "&View", "&Help")
 _SCHEMES = {
     "As the &system": Qt.ColorScheme.Unknown,
     "&Light": Qt.ColorScheme.Light,
@@ -38,12 +36,11 @@ _SCHEMES = {
 
 
 class MainWindow(QMainWindow):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, appear: Callable[[QMainWindow], None] | None = None) -> None:
+        """`appear` is called as soon as the window can be drawn, which is before it can work."""
+        super().__init__(windowTitle=TITLE)
         self.setWindowIcon(QIcon(str(resource("icons", "application.svg"))))
-        self.workspace = Workspace(self)
         self.preferences = Preferences()
-        self.files = ProjectFiles(self.workspace, self.preferences, self)
         self._may_close = False
         self.tabs = LazyTabs()
         for tab in (
@@ -55,14 +52,37 @@ class MainWindow(QMainWindow):
             (lambda: self.report_tab, "Report", "shield", "reports.md"),
         ):
             self.tabs.reserve(*tab)
-        self.help = HelpMenu(self, self.tabs, self.workspace)
-        self.problem, self.progress = Banner(), ProgressStrip(self.files.cancel)
+        self.problem, self.progress = Banner(), ProgressStrip(lambda: self.files.cancel())
         self.setCentralWidget(holder(stack(self.problem, self.tabs, self.progress, gap=4)))
         self._source = label(look="muted", wrap=False)
         self.statusBar().addPermanentWidget(self._source)
         self.statusBar().setSizeGripEnabled(False)
-        self._add_menus()
+        self.resize(1366, 728)
+        if appear:
+            self._sketch()
+            appear(self)
+        self._open_workspace()
 
+    def _sketch(self) -> None:
+        """What is drawn while the libraries load. Clicks wait, and reach what takes its place."""
+        for title in _MENUS:
+            self.menuBar().addMenu(title)
+        screen = OpeningScreen(lambda: None, lambda: None)
+        screen.back_button.hide()
+        screen.show_recent(self.preferences.recent)
+        layout = stack(screen)
+        layout.setContentsMargins(GAP, GAP, GAP, 0)
+        self.tabs.currentWidget().setLayout(layout)
+
+    def _open_workspace(self) -> None:
+        from cmr_desktop.ui.help.menu import HelpMenu
+        from cmr_desktop.ui.projects.files import ProjectFiles
+        from cmr_desktop.ui.workspace import Workspace
+
+        self.workspace: Workspace = Workspace(self)
+        self.files: ProjectFiles = ProjectFiles(self.workspace, self.preferences, self)
+        self.help: HelpMenu = HelpMenu(self, self.tabs, self.workspace)
+        self._add_menus()
         self.workspace.changed.connect(self._build_remaining_tabs)
         self.workspace.announced.connect(
             lambda text: self.statusBar().showMessage(text, _ANNOUNCEMENT_MS)
@@ -72,10 +92,11 @@ class MainWindow(QMainWindow):
         self.files.opened.connect(self._show_latest_work)
         self.files.state_changed.connect(self._follow_project)
         self._follow_project()
-        self.resize(1366, 728)
 
     @cached_property
-    def data_tab(self) -> DataTab:
+    def data_tab(self) -> "DataTab":
+        from cmr_desktop.ui.tabs.data.tab import DataTab
+
         tab = self.tabs.fill("Data", DataTab(self.workspace))
         tab.map_requested.connect(self._make_map)
         tab.project_requested.connect(self.files.open)
@@ -166,8 +187,11 @@ class MainWindow(QMainWindow):
         )
 
     def _add_menus(self) -> None:
+        from cmr_desktop.ui.projects.menu import add_project_actions
+
         keys = QKeySequence.StandardKey
-        file, edit, view = map(self.menuBar().addMenu, ("&File", "&Edit", "&View"))
+        self.menuBar().clear()
+        file, edit, view = map(self.menuBar().addMenu, _MENUS[:-1])
         add_action(
             file,
             "&Open an extract…",

@@ -13,6 +13,7 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import Choices, Layout
 from cmr_desktop.records.demo import synthetic_extract
+from cmr_desktop.records.demo_size import DEMO_ROWS, MAX_DEMO_ROWS
 from cmr_desktop.records.detached import revise_detached
 from cmr_desktop.records.extract import Extract, Inputs, build_extract
 from cmr_desktop.records.lookups import read_titles
@@ -20,8 +21,6 @@ from cmr_desktop.records.reading.files import Source, read_files
 from cmr_desktop.records.reading.typed_files import read_table
 from cmr_desktop.records.workers import abandoning
 
-DEMO_ROWS = 11_000
-MAX_DEMO_ROWS = 10_000_000
 _NO_CHOICES = Choices()
 
 

@@ -19,8 +19,11 @@ choice.start_renderer()
 FIRST_WINDOW = """
 import sys
 from PySide6.QtWidgets import QApplication
-from cmr_desktop.ui.main import start
-assert start(QApplication([])).data_tab.opening_screen.isVisible()
+from cmr_desktop.ui import main
+appear = main._appear
+main._appear = lambda window: (appear(window), print(*sys.modules))
+window = main.start(QApplication([]))
+assert window.data_tab.opening_screen.isVisible()
 print(*sys.modules)
 """
 
@@ -50,8 +53,10 @@ def test_the_map_is_drawn_where_no_marker_can_be_written(folder, monkeypatch):
 
 
 def test_the_first_window_waits_for_no_analysis_library(application):
-    loaded = subprocess.check_output([sys.executable, "-c", FIRST_WINDOW], text=True).split()
-    assert not {"scipy", "sklearn", "matplotlib", "pyqtgraph", "PySide6.QtOpenGL"} & set(loaded)
+    said = subprocess.check_output([sys.executable, "-c", FIRST_WINDOW], text=True)
+    drawn, working = (set(line.split()) for line in said.splitlines())
+    assert not {"numpy", "pyarrow", "pydantic"} & drawn
+    assert not {"scipy", "sklearn", "matplotlib", "pyqtgraph", "PySide6.QtOpenGL"} & working
 
 
 def test_a_tab_built_late_takes_its_place_and_knows_the_project(window, settle):

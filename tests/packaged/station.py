@@ -20,11 +20,12 @@ class Screen:
         self.name, self._pixels = name, pixels
 
     def shows(self, colour):
-        """Whether eight pixels in a row have it."""
+        """The first place where a stretch of pixels has it, if any does."""
         at = self._pixels.find(blue_first := bytes.fromhex(colour[1:])[::-1])
         while at >= 0 and self._pixels[at + 28 : at + 31] != blue_first:
             at = self._pixels.find(blue_first, at + 4)
-        return at >= 0
+        down, across = divmod((at - len(self._pixels) + _FRAME_BYTES) // 4, _SIZE[0])
+        return (across, down) if at >= 0 else None
 
     def save(self, path):
         Image.frombytes("RGB", _SIZE, self._pixels[-_FRAME_BYTES:], "raw", "BGRX").save(path)

@@ -55,7 +55,7 @@ def make_inputs(folder):
     as_parquet(folder / "formats" / "zoned.parquet", TYPED | {"Seen": zoned})
     for weeks, name in enumerate(("extract.csv", "next week.csv")):
         frame = demo_frame(seed=weeks)
-        dates = pd.to_datetime(frame["Event Date"], dayfirst=True) + pd.Timedelta(weeks=weeks)
+        dates = pd.to_datetime(frame["Event Date"]) + pd.Timedelta(weeks=weeks)
         frame["Event Date"], frame["NHS number"] = dates, PLANTED[1]
         frame["Read Term"] += f" {PLANTED[0]}"
         frame.to_csv(folder / name, index=False)
@@ -111,10 +111,16 @@ def first_window(station):
     times = []
     for _ in range(8):
         process, seconds = open_window(station)
-        times.append(seconds)
+        drawn = time.perf_counter()
+        across, down = station.screen.shows(LIGHT.accent)
+        station.screen.do("mousemove", across + 20, down + 10)
+        wait_until(lambda: station.screen.shows(LIGHT.accent_hover))
+        times.append((seconds, seconds + time.perf_counter() - drawn))
+        station.screen.do("mousemove", 0, 0)
         process.kill()
         process.wait()
-    print(f"{statistics.median(times[1:]):.2f} s; each: {' '.join(f'{t:.2f}' for t in times)}")
+    for what, each in zip(("Drawn", "Answers the mouse"), zip(*times, strict=True), strict=True):
+        print(f"{what} after {statistics.median(each):.2f} s:", *(f"{t:.2f}" for t in each))
 
 
 def by_keyboard(station):
@@ -123,7 +129,7 @@ def by_keyboard(station):
 
     def key(title, *keys):
         search = ("search", "--onlyvisible", "--name", title)
-        wait_until(lambda: do(*search))
+        wait_until(lambda: do(*search), 30)
         do(*search, "windowfocus", "--sync")
         time.sleep(2)  # X cannot tell when a window is ready for keys
         do("key", "--delay", 50, *keys)

@@ -7,10 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLabel, QPushButton, QSpinBox, QToolButton, QWidget
 
+from cmr_desktop.records.demo_size import DEMO_ROWS, MAX_DEMO_ROWS
 from cmr_desktop.ui.tabs.data.panels import Rows, as_caption
 from cmr_desktop.ui.theme import icon
 from cmr_desktop.ui.widgets.parts import STRETCH, button, card, holder, label, row, stack
-from cmr_desktop.workflows.opening import DEMO_ROWS, MAX_DEMO_ROWS
 
 _WIDTH_IN_DIGITS = 88
 _MOST_RECENT = 3
