@@ -38,7 +38,8 @@ _SCHEMES = {
 class MainWindow(QMainWindow):
     def __init__(self, appear: Callable[[QMainWindow], None] | None = None) -> None:
         """`appear` is called as soon as the window can be drawn, which is before it can work."""
-        super().__init__(windowTitle=TITLE)
+        super().__init__()
+        self.setWindowTitle(TITLE)
         self.setWindowIcon(QIcon(str(resource("icons", "application.svg"))))
         self.preferences = Preferences()
         self._may_close = False
