@@ -14,7 +14,7 @@ STOP_WORDS = frozenset(
     most my now of off on once only or other our out over own patient per pt removed same she should
     since so some such than that the their them then there these they this those through to too
     under until up very via was we were what when where which while who whom why will with would
-    you your""".split()  # noqa: SIM905
+    using you your""".split()  # noqa: SIM905
 )
 _NEGATION = r"\b(?:no|not|nil|without|denies|never) +(?:(?:any|a|an|known|history of) +)?(\pL)"
 _JOINER = "_"
