@@ -110,7 +110,7 @@ def _wheel_owners() -> dict[str, Component]:
 
 
 def _own_texts(licence: str) -> list[Path]:
-    """For wheels that carry none, as Qt's do."""
+    """For packages that carry none, as Qt's do."""
     return [text for text in _OWN_TEXTS.glob("*.txt") if text.stem in licence]
 
 
@@ -119,13 +119,14 @@ def _conda_owners() -> dict[str, Component]:
     for record in Path(sys.base_prefix).glob("conda-meta/*.json"):
         about = json.loads(record.read_text("utf-8"))
         name, version = about["name"], about["version"]
-        texts = Path(about["extracted_package_dir"], "info", "licenses").rglob("*")
+        kept = Path(about["extracted_package_dir"], "info", "licenses").rglob("*")
+        texts = [text for text in kept if text.is_file() and text.suffix.lower() != ".rtf"]
         component = Component(
             name,
             version,
             about["license"],
             f"pkg:conda/{name}@{version}?channel=conda-forge",
-            tuple(text for text in texts if text.is_file() and text.suffix.lower() != ".rtf"),
+            tuple(texts or _own_texts(about["license"])),
         )
         owners |= {str(Path(sys.base_prefix, file)): component for file in about["files"]}
     return owners

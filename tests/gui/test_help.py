@@ -33,7 +33,7 @@ def test_a_search_goes_to_the_section_and_marks_the_words(window, qtbot):
     choose(window.help, "Search the help…")
     dialog = window.help.manual
     qtbot.keyClicks(dialog.query, "how do I save safely?")
-    assert dialog.contents.currentItem().text().startswith("Projects: Saving safely")
+    assert dialog.contents.currentItem().data(Qt.AccessibleTextRole) == "Projects: Saving safely"
     assert dialog.page.verticalScrollBar().value() > 0
     assert {"Saving", "saved"} <= {m.cursor.selectedText() for m in dialog.page.extraSelections()}
     qtbot.keyClick(dialog.query, Qt.Key.Key_Return)

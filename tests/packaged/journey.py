@@ -11,7 +11,6 @@ import sys
 import traceback
 from pathlib import Path
 
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from cmr_desktop.ui.main import start
@@ -109,11 +108,11 @@ def cluster_map():
     afresh()
     open_file(CHOSEN / "extract.csv")
     picture("data")
-    answer(out / "table.csv")
-    actions = window.data_tab.findChildren(QAction)
-    next(each for each in actions if each.text().startswith("Save the table as CSV")).trigger()
+    answer(out / "table-CONFIDENTIAL.csv")
+    (menu := window.data_tab.extract_screen.files.menu()).aboutToShow.emit()
+    choose(menu, "Save the table as CSV (confidential)…")
     wait_for_jobs(window)
-    assert (out / "table.csv").exists()
+    assert (out / "table-CONFIDENTIAL.csv").exists()
     click(window.data_tab.extract_screen.map_button)
     assert "Read Code" in window.map_tab.headline.text()
     turn(window.map_tab.tables)

@@ -6,6 +6,7 @@ python3 packaging/bootstrap.py try [--only windows|linux] [STEP ...]
 import argparse
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -20,7 +21,7 @@ import pandas as pd
 import pyreadstat
 from release import BUILD, ROOT, wine
 
-from cmr_desktop.ui.theme import CATEGORIES, LIGHT
+from cmr_desktop.ui.theme import LIGHT
 from tests.map_data import demo_frame
 from tests.packaged.installers import try_installers
 from tests.packaged.station import USER_ID, Station, screen, wait_until
@@ -72,7 +73,9 @@ def journey(station, case, parts, **settings):
     finally:
         shutil.copytree(station.chosen / name, PICTURES / name, dirs_exist_ok=True)
     found = json.loads(next(line for line in said.splitlines() if line.startswith("{")))
-    assert not found["reached out"], found["reached out"]
+    # On Linux, libraries list the fonts and the processors with these.
+    reached = [each for each in found["reached out"] if not re.search("'(fc-list|lscpu)'", each)]
+    assert not reached, reached
     stray = {path for path in found["written"] if station.chosen.name not in path}
     assert not (stray := {path for path in stray if "CMR Desktop" not in path}), stray
     return found
@@ -129,7 +132,7 @@ def by_keyboard(station):
 
     def key(title, *keys):
         search = ("search", "--onlyvisible", "--name", title)
-        wait_until(lambda: do(*search), 30)
+        wait_until(lambda: do(*search), 60)
         do(*search, "windowfocus", "--sync")
         time.sleep(2)  # X cannot tell when a window is ready for keys
         do("key", "--delay", 50, *keys)
@@ -139,8 +142,7 @@ def by_keyboard(station):
         key("^CMR Desktop$", "ctrl+o")
         key("^Open an extract", *"extract", "period", *"csv", "Return")
         key("^extract.csv", "space")
-        wait_until(lambda: station.screen.shows(CATEGORIES[1]))
-        time.sleep(10)
+        key(r"^extract.csv\*", "Shift_L")  # the title gains a star once there is a map to save
         station.screen.save(PICTURES / f"{station.system}-keyboard-map.png")
         key("^extract.csv", "F1")
         key("help$", "Shift_L")

@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 from dataclasses import dataclass
 from functools import cache
 
@@ -30,7 +31,7 @@ _FILLERS = {
     "why",
 }
 _HEADING_WEIGHT = 4
-_BEFORE, _AFTER = 30, 70
+_BEFORE, _LENGTH = 25, 95
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Section:
     def excerpt(self, words: re.Pattern[str]) -> str:
         at = found.start() if (found := words.search(self.text)) else 0
         start = self.text.rfind(" ", 0, max(at - _BEFORE, 0)) + 1
-        return f"{'…' * (start > 0)}{self.text[start : at + _AFTER].strip()}…"
+        return "…" * (start > 0) + textwrap.shorten(self.text[start:], _LENGTH, placeholder="…")
 
 
 def titles() -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The manual's window: its contents or what a search found, beside the page."""
 
-from PySide6.QtCore import QRegularExpression, Qt, QUrl
+from PySide6.QtCore import QRegularExpression, QSize, Qt, QUrl
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -28,6 +28,7 @@ from cmr_desktop.ui.widgets.parts import holder, label, row, stack
 
 _PICTURE_WIDTH = 700
 _SIDE_WIDTH = 40  # in digits' widths
+_LIST_EDGES = 28  # its frame, spacing and scroll bar
 _PLACE = Qt.ItemDataRole.UserRole
 
 
@@ -96,12 +97,18 @@ class HelpWindow(QDialog):
         )
         for section in sections:
             place = ": ".join(dict.fromkeys([section.title, section.heading]))
-            text = f"{place}\n{section.excerpt(words)}"
-            self._add(text, section.page, manual.anchor(section.heading))
+            item = self._add("", section.page, manual.anchor(section.heading))
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, place)
+            look = holder(stack(label(place, "strong"), label(section.excerpt(words)), gap=1), 4)
+            self.contents.setItemWidget(item, look)
+            width = self.contents.width() - _LIST_EDGES
+            item.setSizeHint(QSize(width, look.heightForWidth(width)))
         self.contents.setCurrentRow(0)
 
-    def _add(self, text: str, name: str, anchor: str) -> None:
-        QListWidgetItem(text, self.contents).setData(_PLACE, (name, anchor))
+    def _add(self, text: str, name: str, anchor: str) -> QListWidgetItem:
+        item = QListWidgetItem(text, self.contents)
+        item.setData(_PLACE, (name, anchor))
+        return item
 
     def _follow_list(self, item: QListWidgetItem | None) -> None:
         if item:
