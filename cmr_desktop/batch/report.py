@@ -1,17 +1,15 @@
 """`cmr-batch report`: write a project's release pack."""
 
 import argparse
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from cmr_desktop.batch.results import PASSPHRASE
+from cmr_desktop.batch.results import open_saved
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.project.archive import PassphraseNeeded
 from cmr_desktop.project.report_settings import (
     CUSTOM,
     LARGEST_SETTING,
@@ -22,7 +20,6 @@ from cmr_desktop.project.report_settings import (
 from cmr_desktop.records.wording import listed
 from cmr_desktop.reports.export import write_report
 from cmr_desktop.workflows import reporting
-from cmr_desktop.workflows.projects import open_project
 
 _DETAILS = ("title", "purpose", "author", "source", "approval")
 
@@ -44,10 +41,7 @@ def add_command(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace, progress: Progress) -> None:
-    try:
-        contents = open_project(args.project, os.environ.get(PASSPHRASE), progress).contents
-    except PassphraseNeeded as error:
-        raise InputError(f"{error} Set {PASSPHRASE}.") from None
+    contents = open_saved(args.project, progress).contents
     settings = _with_options(reporting.settings_of(contents.project), args)
     if (stale := reporting.out_of_date(contents.project, settings)) and not args.allow_out_of_date:
         raise InputError(

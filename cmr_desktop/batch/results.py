@@ -14,9 +14,16 @@ from cmr_desktop.project.history import History
 from cmr_desktop.project.project import Change, Project
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.reports.run_folder import check_destination, write_run_folder
-from cmr_desktop.workflows.projects import new_key, open_project
+from cmr_desktop.workflows.projects import Opened, new_key, open_project
 
 PASSPHRASE = "CMR_PASSPHRASE"
+
+
+def open_saved(path: Path, progress: Progress) -> Opened:
+    try:
+        return open_project(path, os.environ.get(PASSPHRASE), progress)
+    except PassphraseNeeded as error:
+        raise InputError(f"{error} Set {PASSPHRASE}.") from None
 
 
 class Results:
@@ -50,10 +57,7 @@ class Results:
         cls, saved: Path, files: Sequence[Path], folder: Path, progress: Progress
     ) -> tuple[Project, "Results"]:
         """For work that carries on from a saved project, which is not altered."""
-        try:
-            opened = open_project(saved, os.environ.get(PASSPHRASE), progress)
-        except PassphraseNeeded as error:
-            raise InputError(f"{error} Set {PASSPHRASE}.") from None
+        opened = open_saved(saved, progress)
         history = History(opened.contents.project, opened.contents.audit)
         return history.project, cls(folder, [saved, *files], history, opened.home.key)
 

@@ -11,6 +11,7 @@ from cmr_desktop import __version__
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.files import replacing, writing_to
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.project.archive import SUFFIX
 from cmr_desktop.project.report_settings import Format
 from cmr_desktop.records.coding import free_name
 from cmr_desktop.reports.confidential import MARK
@@ -103,7 +104,7 @@ def _write_pack(document: Document, folder: Path, progress: Progress) -> None:
         raise InputError("A release pack cannot hold exact counts. Choose one format.")
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the release pack.")
-    if any(folder.glob(f"*{MARK}*")):
+    if any(folder.glob(f"*{MARK}*")) or any(folder.glob(f"*{SUFFIX}")):
         raise InputError(
             f"{folder} holds confidential files, which must not leave with a release pack. "
             "Choose an empty folder."

@@ -1,4 +1,7 @@
-"""A release pack against opening and mapping: python -m tests.benchmarks.report [ROWS] [ids]"""
+"""A release pack against opening and mapping.
+
+python -m tests.benchmarks.report [ROWS] [ids] [all]
+"""
 
 import sys
 import time
@@ -17,6 +20,7 @@ from cmr_desktop.workflows import weekly
 from cmr_desktop.workflows.opening import open_files
 from cmr_desktop.workflows.reporting import make_report
 from tests.map_data import map_of
+from tests.report_data import prediction_project, screening_project
 
 
 def main(rows, patients, folder):
@@ -26,6 +30,9 @@ def main(rows, patients, folder):
         extract = open_files([folder / "extract.csv"])
         project = Project(extract).with_map(map_of(extract))
     project = replace(project, weekly=weekly.add_demo_upload(weekly.monitor_of(project), progress))
+    if "all" in sys.argv:  # the two models' sections hardly depend on the size of their data
+        project = replace(project, prediction=prediction_project().prediction)
+        project = replace(project, screening=screening_project().screening)
     print(f"{rows:,} records: open and map {watch.seconds['open and map']:.2f} s")
     for name in ("first pack, with imports", "second pack"):
         began = time.perf_counter()

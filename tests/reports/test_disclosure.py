@@ -8,7 +8,7 @@ from cmr_desktop.project.report_settings import RULES, Rule
 from cmr_desktop.records.dataset import Column, Role
 from cmr_desktop.reports.control.disclosure import Control, Unclassified
 from cmr_desktop.reports.control.drafts import Count, Draft, Label, Words, share, share_of_total
-from cmr_desktop.reports.control.people import Census, Counted
+from cmr_desktop.reports.control.people import Census, Counted, patient_numbers
 from cmr_desktop.reports.control.typed_text import TextScreen
 from cmr_desktop.reports.sections.entropy import protected_entropy
 
@@ -105,6 +105,16 @@ def test_patients_are_never_overcounted_and_decide_as_an_exact_count_would(seed)
     exact = np.array([len(set(patients[groups == group])) for group in range(61)])
     assert (counted.people <= exact).all()
     assert HES.allows(counted).tolist() == (exact >= 8).tolist()
+
+
+def test_a_patient_has_one_number_whatever_else_is_in_the_upload():
+    ids = [f"{number}-Practice-A" for number in range(2000)] + ["7", ""]
+    first = patient_numbers(Column.of_text("ID", ids))
+    second = patient_numbers(
+        Column.of_text("ID", ["a much longer ID than any other one", *ids[::-1]])
+    )
+    assert first.tolist() == second[:0:-1].tolist()
+    assert len(set(first)) > 0.99 * len(ids)
 
 
 def test_an_entropy_is_the_same_whatever_the_hidden_count():

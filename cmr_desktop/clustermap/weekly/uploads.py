@@ -45,7 +45,12 @@ def in_order(uploads: Sequence[StoredUpload]) -> tuple[StoredUpload, ...]:
 
 
 def combine(uploads: Sequence[StoredUpload], record_id: str | None, progress: Progress) -> Combined:
-    stacked = _stack(uploads, progress)
+    return without_overlap(stack(uploads, progress), uploads, record_id, progress)
+
+
+def without_overlap(
+    stacked: Dataset, uploads: Sequence[StoredUpload], record_id: str | None, progress: Progress
+) -> Combined:
     if record_id and record_id not in stacked.names:
         raise InputError(f"There is no column ‘{record_id}’ to use as the record ID.")
     kept, replaced = np.ones(len(stacked), bool), []
@@ -135,7 +140,7 @@ def _paired(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     return copy < np.bincount(new, minlength=int(old.max(initial=0)) + 1)[old]
 
 
-def _stack(uploads: Sequence[StoredUpload], progress: Progress) -> Dataset:
+def stack(uploads: Sequence[StoredUpload], progress: Progress) -> Dataset:
     datasets = [upload.dataset for upload in uploads]
     if sum(map(len, datasets)) > MAX_ROWS:
         raise InputError(

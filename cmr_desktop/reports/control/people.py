@@ -5,8 +5,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from cmr_desktop.records.dataset import Column, Dataset, Role
+
+_BITS = 22
+NUMBERS = 2**_BITS
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, as in Fibonacci hashing
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,24 @@ class Counted:
     def part(self, records: np.ndarray) -> "Counted":
         """An estimate of some of these records, which has no patients of its own to count."""
         return Counted(records, np.fmin(self.people, records))
+
+
+def patient_numbers(patient: Column) -> np.ndarray:
+    """A number under `NUMBERS` for each record, the same for the same ID in any upload.
+
+    Matching millions of IDs exactly is slow. Two may share a number, which can only hide more.
+    """
+    labels = pa.concat_arrays([patient.labels])  # a copy, which starts at its first label
+    _, offsets, text = labels.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(labels) + 1)
+    padded = text.to_pybytes() + bytes(8)
+    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
+    lengths, hashes = np.diff(ends), np.zeros(len(labels), np.uint64)
+    for start in range(0, lengths.max(), 8):
+        word = words[np.minimum(ends[:-1] + start, ends[-1])]
+        mixed = (hashes ^ (word & _FIRST_BYTES[np.clip(lengths - start, 0, 8)])) * _MIXER
+        hashes = np.where(lengths > start, mixed ^ (mixed >> np.uint64(32)), hashes)
+    return ((hashes * _MIXER) >> np.uint64(64 - _BITS)).astype(np.uint32).take(patient.codes)
 
 
 class Census:
@@ -87,13 +111,14 @@ class Census:
         """The fewest patients who could have so many records, for when the rows are not known."""
         if self.patients is None:
             return Counted.of(records)
-        return Counted(records, np.searchsorted(self._most_records, records))
+        return Counted(records, np.searchsorted(self._most_records[:-1], records))
 
     @cached_property
     def _most_records(self) -> np.ndarray:
         """The most records that no patients have, that one has, that two have, and so on."""
         assert self.patients is not None
-        return np.r_[0, np.cumsum(np.sort(np.bincount(self.patients))[::-1])]
+        sizes = np.bincount(self.patients)
+        return np.r_[0, np.cumsum(np.sort(sizes[sizes > 0])[::-1])]
 
     def _with_people(
         self, records: np.ndarray, groups: np.ndarray, rows: np.ndarray | None

@@ -32,12 +32,17 @@ class TextScreen:
 
     def __init__(self, control: Control, sources: Sequence[tuple[Census, Sequence[Column]]]):
         self._control = control
-        self._columns = [
-            (census, column, pc.utf8_lower(column.labels))
-            for census, columns in (sources if control.rule else ())
-            for column in columns
-            if column.type is ColumnType.TEXT or column.role in _NAMED_NUMBERS
-        ]
+        self._columns: list[tuple[Census, Column, pa.Array]] = []
+        for census, columns in sources if control.rule else ():
+            for column in columns:
+                is_repeat = column.role in _PERSONAL and any(
+                    column.labels.equals(known.labels) and known.role in _PERSONAL
+                    for _, known, _ in self._columns
+                )
+                if not is_repeat and (
+                    column.type is ColumnType.TEXT or column.role in _NAMED_NUMBERS
+                ):
+                    self._columns.append((census, column, pc.utf8_lower(column.labels)))
 
     def __call__(self, texts: Sequence[str], any_number: bool = False) -> list[str]:
         """In prose, a short number is taken for a value only beside a word such as "aged"."""

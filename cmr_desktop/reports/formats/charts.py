@@ -70,7 +70,7 @@ def _legend(axes: Axes, handles: Iterable[Any], names: Iterable[str], beside: bo
         axes.legend(list(handles), labels, **place)
 
 
-def _percent(share: float, _: int) -> str:
+def _percent(share: float, _: float) -> str:
     return f"{100 * share:.10g}%"
 
 

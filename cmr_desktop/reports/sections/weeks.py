@@ -1,8 +1,11 @@
 """Weekly incidence and recording. The tally knows no patients, so the records are counted again."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from cmr_desktop.clustermap.weekly import incidence, recording
 from cmr_desktop.clustermap.weekly.calendar import week_name, week_of
@@ -15,7 +18,13 @@ from cmr_desktop.clustermap.weekly.tally import (
     or_blank,
     recorded_states,
 )
-from cmr_desktop.clustermap.weekly.uploads import combine
+from cmr_desktop.clustermap.weekly.uploads import (
+    Combined,
+    StoredUpload,
+    combine,
+    stack,
+    without_overlap,
+)
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Field
 from cmr_desktop.learning.metrics import ratio
@@ -30,7 +39,7 @@ from cmr_desktop.reports.control.drafts import (
     Words,
     share,
 )
-from cmr_desktop.reports.control.people import Census, Counted
+from cmr_desktop.reports.control.people import NUMBERS, Census, Counted, patient_numbers
 from cmr_desktop.reports.document import Chart, Shape
 from cmr_desktop.reports.sections.release import Release
 
@@ -52,7 +61,7 @@ class Weeks:
         self.weeks = tally.calendar.weeks
         self.census: Census | None = None
         if update.latest.dataset.with_role(Role.PATIENT) and release.control.rule:
-            combined = combine(monitor.uploads, monitor.settings.record_id, Progress())
+            combined = _combined(monitor.uploads, monitor.settings.record_id)
             dates = combined.stacked.with_role(Role.DATE)
             assert dates and dates.values is not None
             is_dated = np.isin(dates.values, tally.calendar.days).take(dates.codes)
@@ -214,6 +223,24 @@ class Weeks:
         words = "The share of records with no Episode type, by week. A gap is a hidden count."
         y = (recording.SHARE,)
         return Chart(title, Shape.LINES, table, WEEK, y, words, "", "No Episode type", noun)
+
+
+def _combined(uploads: Sequence[StoredUpload], record_id: str | None) -> Combined:
+    """As in the weekly update, but with numbers in place of the patient IDs."""
+    patient = uploads[0].dataset.with_role(Role.PATIENT)
+    if not patient or patient.name == record_id:
+        return combine(uploads, record_id, Progress())
+
+    def anonymous(records: Dataset) -> Dataset:
+        return replace(records, columns=tuple(c for c in records.columns if c.name != patient.name))
+
+    stacked = stack(
+        [replace(each, dataset=anonymous(each.dataset)) for each in uploads], Progress()
+    )
+    numbers = np.concatenate([patient_numbers(each.dataset[patient.name]) for each in uploads])
+    numbered = replace(patient, codes=numbers, labels=pa.nulls(NUMBERS))
+    stacked = replace(stacked, columns=(*stacked.columns, numbered))
+    return without_overlap(stacked, uploads, record_id, Progress())
 
 
 def _alphabetical(column: Column, codes: np.ndarray) -> np.ndarray:
