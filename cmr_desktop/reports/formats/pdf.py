@@ -8,8 +8,10 @@ from itertools import groupby, zip_longest
 from typing import Any
 
 from reportlab import rl_config
+from reportlab.lib.colors import Color, HexColor
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
+from reportlab.lib.utils import simpleSplit
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import (
     BaseDocTemplate,
@@ -39,15 +41,18 @@ from cmr_desktop.reports.document import (
 )
 from cmr_desktop.reports.formats import layout
 from cmr_desktop.reports.formats.fonts import BOLD, REGULAR, font_for, printable
-from cmr_desktop.reports.formats.layout import ACCENT, INK, MARGIN, MUTED, RULE, TINT, WIDTH
+from cmr_desktop.reports.formats.layout import MARGIN, WIDTH
 
 rl_config.useA85 = 0  # it is slow, and makes the file larger
+ACCENT, INK, MUTED, RULE, TINT, WARNING = map(  # as text, they would be parsed for every cell
+    HexColor, (layout.ACCENT, layout.INK, layout.MUTED, layout.RULE, layout.TINT, layout.WARNING)
+)
 _ROOM_TO_START, _ROOM_TO_WRITE, _NAMES_WIDTH = 110, 30, 125
 _KEPT_WHOLE = 12  # rows
 _LAST_PAGE = "last"
 
 
-def _style(size: float, colour: str = INK, bold: bool = False, **more: Any) -> ParagraphStyle:
+def _style(size: float, colour: Color = INK, bold: bool = False, **more: Any) -> ParagraphStyle:
     font, more["textColor"] = BOLD if bold else REGULAR, colour
     return ParagraphStyle("", fontName=font, fontSize=size, leading=size * 1.4, **more)
 
@@ -59,7 +64,7 @@ _BODY, _FACT, _FACT_NAME = _style(9, spaceAfter=6), _style(8.2), _style(8.2, MUT
 _BULLET = _style(9, spaceAfter=4, leftIndent=12, bulletFontName=REGULAR)
 _CAPTION = _style(8.5, INK, True, spaceBefore=10, spaceAfter=4)
 _NOTE = _style(7.5, MUTED, spaceBefore=3, spaceAfter=6)
-_NOTICE = _style(9, layout.WARNING, True, spaceBefore=2, spaceAfter=8)
+_NOTICE = _style(9, WARNING, True, spaceBefore=2, spaceAfter=8)
 _CELL = {
     (bold, right): _style(layout.TABLE_TYPE, INK, bold, alignment=2 * right)
     for bold in (False, True)
@@ -155,12 +160,14 @@ def _table(piece: layout.Piece, has_total: bool) -> Table:
     right = [column.values is not None for column in piece.columns]
 
     def cell(text: str, at: int, bold: bool) -> str | Paragraph:
-        # Plain strings are many times quicker, but do not wrap or change font.
-        is_plain = (
-            not bold and all(font_for(c) == REGULAR for c in set(text)) and text.isprintable()
-        )
-        if is_plain and (right[at] or layout.width_of(text) <= piece.widths[at]):
-            return text
+        # Plain strings are many times quicker, but cannot change font or break a long word.
+        if text.isprintable() and all(font_for(character) == REGULAR for character in set(text)):
+            if right[at] and not bold:
+                return text
+            room = piece.widths[at] - 2 * layout.PADDING
+            lines = simpleSplit(text, BOLD if bold else REGULAR, layout.TABLE_TYPE, room)
+            if all(layout.width_of(line, bold) <= piece.widths[at] + 1 for line in lines):
+                return "\n".join(lines)
         return _text(text, _CELL[bold, right[at]])
 
     rows = [tuple(column.heading for column in piece.columns), *piece.rows]
@@ -170,6 +177,7 @@ def _table(piece: layout.Piece, has_total: bool) -> Table:
     ]
     style = [
         *_ruled(1.8),
+        *(("FONTNAME", (0, row), (-1, row), BOLD) for row in bold),
         ("BACKGROUND", (0, 0), (-1, 0), TINT),
         ("VALIGN", (0, 0), (-1, 0), "BOTTOM"),
         ("LINEBELOW", (0, 0), (-1, 0), 0.8, ACCENT),
@@ -183,7 +191,7 @@ def _decorate(document: Document, progress: Progress, canvas: Canvas, _: object)
     progress.check()
     canvas.saveState()
     canvas.setFont(BOLD if document.confidential else REGULAR, 7.5)
-    canvas.setFillColor(layout.WARNING if document.confidential else MUTED)
+    canvas.setFillColor(WARNING if document.confidential else MUTED)
     canvas.drawString(MARGIN, A4[1] - 40, document.marking)
     canvas.setStrokeColor(RULE)
     canvas.setLineWidth(0.5)
