@@ -287,7 +287,7 @@ def test_stacking_choosing_headings_and_saving(user):
     user.opens("Age,Sex\n4,F\n")
     user.picks("Age,Sex\n5,M\n", "more.csv")
     user.chooses(user.screen.files, "Stack")
-    saved = user.picks(None, "saved.csv")
+    saved = user.picks(None, "saved-CONFIDENTIAL.csv")
     user.chooses(user.screen.files, "Save")
     assert saved.read_text() == "Age,Sex\n4,F\n5,M\n"
     user.chooses(user.screen.files, "Choose the row")
