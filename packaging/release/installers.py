@@ -1,6 +1,7 @@
 """The per-user installer (NSIS) and the MSI (wixl)."""
 
 import hashlib
+import os
 import shutil
 import subprocess
 import sys
@@ -59,7 +60,7 @@ def _wixl(folder: Path, paths: list[Path], out: Path, work: Path) -> list[str]:
     source = Template((_HERE / "package.wxs").read_text("utf-8")).substitute(
         version=VERSION,
         upgrade_code=str(_UPGRADE_CODE).upper(),
-        icon=quoteattr(str(work / "application.ico")),
+        icon=_source(work / "application.ico"),
         files="\n".join(_tree(folder, Path(), paths)),
         components="\n".join(f'<ComponentRef Id="c{_id(path)}"/>' for path in paths),
     )
@@ -73,12 +74,16 @@ def _tree(folder: Path, at: Path, paths: list[Path]) -> Iterator[str]:
         if child in paths:
             guid = str(uuid.uuid5(_UPGRADE_CODE, key)).upper()
             yield f'<Component Id="c{key}" Guid="{guid}" Win64="yes">'
-            source = quoteattr(str(folder / child))
+            source = _source(folder / child)
             yield f'<File Id="{key}" Name={name} Source={source} KeyPath="yes"/></Component>'
         else:
             yield f'<Directory Id="{key}" Name={name}>'
             yield from _tree(folder, child, [path for path in paths if child in path.parents])
             yield "</Directory>"
+
+
+def _source(file: Path) -> str:
+    return quoteattr(os.path.relpath(file))  # wixl takes no absolute path
 
 
 def _id(path: Path) -> str:

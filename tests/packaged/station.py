@@ -68,6 +68,8 @@ class Station:
         if self.is_windows:
             self.environment |= wine.settings(self.home / "wine")
             wine.make_prefix(self.environment)
+            # Debian's Wine notes its server's folder here, and that one is root's.
+            (self.home / "wine" / "wineserver").unlink(missing_ok=True)
             self.drive = self.home / "wine" / "drive_c"
             self.settings = self.drive / "users" / USER / "AppData" / "Local" / "CMR Desktop"
         subprocess.run(["chown", "-hR", str(USER_ID), self.home], check=True)

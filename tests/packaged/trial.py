@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import time
 import traceback
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -71,7 +71,8 @@ def journey(station, case, parts, **settings):
     try:
         said = station.run(station.program("cmr-trial"), *places, name, *parts.split(), **settings)
     finally:
-        shutil.copytree(station.chosen / name, PICTURES / name, dirs_exist_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.copytree(station.chosen / name, PICTURES / name, dirs_exist_ok=True)
     found = json.loads(next(line for line in said.splitlines() if line.startswith("{")))
     # On Linux, libraries list the fonts and the processors with these.
     reached = [each for each in found["reached out"] if not re.search("'(fc-list|lscpu)'", each)]
