@@ -5,7 +5,16 @@ import sys
 from collections.abc import Callable, Sequence
 
 from cmr_desktop import __version__
-from cmr_desktop.batch import cluster_map, inspect, predict, report, screen, self_test, simulate, update
+from cmr_desktop.batch import (
+    cluster_map,
+    inspect,
+    predict,
+    report,
+    screen,
+    self_test,
+    simulate,
+    update,
+)
 from cmr_desktop.core.errors import InputError, describe_safely
 from cmr_desktop.core.progress import Progress
 
