@@ -18,7 +18,7 @@ EXCLUDED_MODULES = (
 )  # fmt: skip
 
 # Imported by name or from compiled code, where PyInstaller cannot see it.
-HIDDEN_MODULES = ("pyreadstat.pyclasses", "pyreadstat.pyfunctions", "pyreadstat.worker")
+HIDDEN_MODULES = ("pyreadstat.pyclasses", "pyreadstat.pyfunctions", "pyreadstat.worker", "zoneinfo")
 
 # The checkout's folders that go inside the package, where core/resources.py looks for them.
 _OWN_FOLDERS = ("resources", "docs")
@@ -39,6 +39,7 @@ _LIBRARY_DATA = (
     "simple_icd_10/data/*.xml",
     "sklearn/utils/_repr_html/*.css",
     "sklearn/utils/_repr_html/*.js",
+    "tzdata/zoneinfo/**/[A-Z]*",
 )
 
 # All are under the LGPL. Other parts of Qt, such as Virtual Keyboard, are under the GPL alone.
@@ -67,7 +68,7 @@ def data_files(libraries: Path) -> dict[str, Path]:
     """By their place in the program's folder."""
     theirs = (file for pattern in _LIBRARY_DATA for file in libraries.glob(pattern))
     ours = (file for folder in _OWN_FOLDERS for file in (ROOT / folder).rglob("*.*"))
-    return {str(file.relative_to(libraries)): file for file in theirs} | {
+    return {str(file.relative_to(libraries)): file for file in theirs if file.is_file()} | {
         str("cmr_desktop" / file.relative_to(ROOT)): file for file in ours
     }
 

@@ -83,7 +83,8 @@ def make_prefix(environment: dict[str, str]) -> None:
     if (prefix / "ready").exists():
         return
     prefix.mkdir(parents=True, exist_ok=True)
-    start = "wineboot --init && wine winecfg -v win10 && wineserver -w"
+    swap = r"wine reg add 'HKCU\Software\Wine\Fonts\Replacements' /d 'Liberation Sans' /f /v"
+    start = f"wineboot --init && wine winecfg -v win10 && {swap} 'Segoe UI' && wineserver -w"
     plain = environment | {"WINEDLLOVERRIDES": _NO_EXTRAS}
     subprocess.run(start, shell=True, env=plain, check=True, **_SILENT)
     system = prefix / "drive_c" / "windows" / "system32"

@@ -12,6 +12,7 @@ from release import BUILD, DIST, wine
 
 USER, USER_ID = "Siân Ó Néill", 61234
 _SIZE = (1400, 800)
+_TABS_BYTES = 4 * _SIZE[0] * 120
 _FRAME_BYTES = 4 * _SIZE[0] * _SIZE[1]
 
 
@@ -20,9 +21,9 @@ class Screen:
         self.name, self._pixels = name, pixels
 
     def shows(self, colour):
-        """The first place where a stretch of pixels has it, if any does."""
-        at = self._pixels.find(blue_first := bytes.fromhex(colour[1:])[::-1])
-        while at >= 0 and self._pixels[at + 28 : at + 31] != blue_first:
+        """Where a button of this colour begins, below the tabs, if there is one."""
+        at = self._pixels.find(blue_first := bytes.fromhex(colour[1:])[::-1], _TABS_BYTES)
+        while at >= 0 and self._pixels[at + 240 : at + 243] != blue_first:
             at = self._pixels.find(blue_first, at + 4)
         down, across = divmod((at - len(self._pixels) + _FRAME_BYTES) // 4, _SIZE[0])
         return (across, down) if at >= 0 else None

@@ -124,6 +124,13 @@ def test_parquet_keeps_long_integers_and_short_floats(opened, cells, tmp_path):
     assert first == ["39733011000001106", "0.1", "F", "2016-06-01", ""]
 
 
+def test_a_parquet_time_with_a_zone_falls_on_its_local_day(opened, cells, tmp_path):
+    half_eleven = [1467415800, 1451691000, None]  # at night in UTC, on 1 July and 1 January 2016
+    seen = pa.array(half_eleven, pa.timestamp("s", "Europe/London"))
+    table = cells(opened(as_parquet(tmp_path / "a", {"Age": [1, 2, 3], "Seen": seen})))
+    assert [text[:10] for text in table["Seen"]] == ["2016-07-02", "2016-01-01", ""]
+
+
 def test_value_labels_replace_only_fully_labelled_numbers(cells, tmp_path):
     labels = {"Sex": {1: "Male", 2: "Female"}, "Age": {99: "Not known"}}
     frame = pd.DataFrame({"Sex": [1, 2], "Age": [40, 99]})

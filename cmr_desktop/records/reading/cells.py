@@ -117,4 +117,15 @@ def _as_text(values: pa.Array) -> pa.Array:
         whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 1e15)
         integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
         return pc.if_else(whole, integers, values.cast(pa.string())).fill_null("")
+    if pa.types.is_timestamp(values.type) and values.type.tz:
+        values = _on_local_clocks(values)
     return values.cast(pa.string()).fill_null("")
+
+
+def _on_local_clocks(times: pa.Array) -> pa.Array:
+    """Arrow may know no time zones on Windows, so Python is asked, once for each quarter hour."""
+    universal = times.cast(pa.timestamp(times.type.unit))
+    quarters = pc.floor_temporal(universal, 15, "minute").dictionary_encode()
+    moments = quarters.dictionary.cast(pa.timestamp("s", times.type.tz)).to_pylist()
+    offsets = pa.array([moment.utcoffset() for moment in moments], pa.duration("s"))
+    return pc.add(universal, offsets.take(quarters.indices))
