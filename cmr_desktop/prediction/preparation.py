@@ -56,9 +56,8 @@ class Number:
             mean = np.average(held, weights=counts)
             spread = np.sqrt(np.average((held - mean) ** 2, weights=counts))
             low, high = max(low, mean - _FURTHEST * spread), min(high, mean + _FURTHEST * spread)
-        return cls(
-            column.name, *map(float, (low, high, mean, spread)), bool(column.counts[MISSING])
-        )
+        has_blank = bool(column.counts[MISSING])
+        return cls(column.name, float(low), float(high), float(mean), float(spread), has_blank)
 
     @property
     def terms(self) -> list[Term]:

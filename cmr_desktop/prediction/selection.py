@@ -63,7 +63,7 @@ def _forward(products: np.ndarray) -> tuple[list[int], np.ndarray]:
     taken = (sums / np.sqrt(rows))[None]
     variance = np.diag(products)[:-1] - taken[0] ** 2
     covariance = products[-2, :-1] - taken[0] * taken[0, -1]
-    floor, entered, tests = 1e-4 * variance + 1e-6, list[int](), []
+    floor, entered, tests = 1e-4 * variance + 1e-6, list[int](), list[np.ndarray]()
     while len(entered) < _MOST_STEPS and (variance[-1] > floor[-1] or not tests):
         usable = np.where(variance > floor, variance, np.inf)
         tests.append((rows * covariance**2 / usable / usable[-1])[:-1])

@@ -51,7 +51,9 @@ class AucChart(_IntervalChart):
         places, span = np.arange(len(value)), (-0.5, len(value) - 0.5)
         ends = np.array([np.c_[low, high].ravel(), np.repeat(places, 2)])
         self._mark(np.array([(_GUESSING, _GUESSING), span]), ends, np.array([value, places]))
-        self.getAxis("left").setTicks([[(at, figure.table[figure.x].text(at)) for at in places]])
+        self.getAxis("left").setTicks(
+            [[(at, figure.table[figure.x].text(at)) for at in places.tolist()]]
+        )
         self.setRange(xRange=(np.nanmin([_GUESSING, *low]), 1), yRange=span, padding=0.02)
 
 

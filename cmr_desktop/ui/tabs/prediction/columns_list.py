@@ -30,7 +30,9 @@ class ColumnsList(QTreeWidget):
     ticked = Signal(str, int, bool)
 
     def __init__(self) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True)
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
         self.setAccessibleName("Columns to predict from")
         self.setSelectionBehavior(QTreeWidget.SelectionBehavior.SelectItems)
         self.setHeaderLabels(["Predict from", "Important"])

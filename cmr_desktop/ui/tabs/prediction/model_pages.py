@@ -36,7 +36,8 @@ class CurvesPage(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.roc, self.precision = RocChart(), RocChart(precision_recall=True)
-        self.threshold = QDoubleSpinBox(decimals=1, suffix="%", maximum=100, keyboardTracking=False)
+        self.threshold = QDoubleSpinBox(decimals=1, suffix="%", maximum=100)
+        self.threshold.setKeyboardTracking(False)
         self.threshold.setAccessibleName("Threshold")
         self.table = TableView(workspace, "At this threshold")
         self.table.search.hide()

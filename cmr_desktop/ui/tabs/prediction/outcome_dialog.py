@@ -39,7 +39,9 @@ class OutcomeDialog(FormDialog):
         self._blank_is_no = {each.column for each in chosen if each.blank_is_no}
         blank.setToolTip("Otherwise, records in which this column is blank are not used.")
         columns.offer({c.name: c.name for c in possible_outcomes(dataset)}, self._positive)
-        columns.list.currentItemChanged.connect(lambda item: item and self._show(item.data(KEY)))
+        columns.list.currentItemChanged.connect(
+            lambda item: self._show(item.data(KEY)) if item else None
+        )
         columns.toggled.connect(self._on_column)
         values.toggled.connect(self._on_value)
         blank.clicked.connect(self._on_blank)

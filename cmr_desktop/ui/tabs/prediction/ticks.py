@@ -21,7 +21,8 @@ class TickList(QWidget):
         super().__init__()
         self.search = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.search.setAccessibleName(f"Filter {name}")
-        self.list = QListWidget(uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
         self.list.setAccessibleName(name)
         self.list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.items: dict[str, QListWidgetItem] = {}
