@@ -31,10 +31,12 @@ def assess(
     groups: np.ndarray | None,
     subgroups: Sequence[Subgroup],
     progress: Progress,
+    together: np.ndarray | None = None,
 ) -> Assessment:
+    """`together` marks rows that are not independent, if those are not simply the patients."""
     progress.check()
     return Assessment(
-        auc_estimate(events, chances, groups),
+        auc_estimate(events, chances, groups if together is None else together),
         Curve.of(events, chances).thinned(_CURVE_POINTS),
         _calibration(events, chances, groups),
         _calibration_slope(events, chances, progress),

@@ -1,10 +1,12 @@
 """The records that a comparison uses, and their division for training and testing."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.learning.people import copies
 from cmr_desktop.learning.splits import holdout, patient_groups
 from cmr_desktop.prediction.outcomes import Labels, column_of, labels_of, why_not_modelled
 from cmr_desktop.prediction.settings import TEST_SHARE, Outcome, PredictionSettings
@@ -19,6 +21,7 @@ class Cohort:
     labels: dict[Outcome, Labels]  # of the outcomes that can be modelled
     refused: tuple[str, ...]  # a sentence about each of the others
     is_sample: bool
+    together: np.ndarray | None  # rows that no split may part: patients, or else copies
 
     @classmethod
     def of(cls, dataset: Dataset, settings: PredictionSettings) -> "Cohort":
@@ -42,13 +45,20 @@ class Cohort:
                 labels[outcome] = labels_of(used, outcome)
         if not labels:
             raise InputError(" ".join(refused[:3]))
-        return cls(used, groups, labels, tuple(refused), is_sample)
+        return cls(used, groups, labels, tuple(refused), is_sample, groups)
+
+    def keeping_copies_together(self, inputs: Sequence[str]) -> "Cohort":
+        if self.groups is not None:
+            return self
+        alike = copies([self.dataset[name] for name in inputs])
+        # A few coarse inputs often agree by chance, but whole records do not.
+        return replace(self, together=copies(self.dataset.columns) if alike is None else alike)
 
     def split(self, date: str | None, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Which rows are for training, and which for testing. No patient is in both."""
         if date is None:
             events = np.column_stack([labels.events for labels in self.labels.values()])
-            tested = holdout(events, self.groups, rng, TEST_SHARE)
+            tested = holdout(events, self.together, rng, TEST_SHARE)
             return ~tested, tested
         column = column_of(self.dataset, date)
         if column.type is ColumnType.TEXT or column.distinct < 2:
@@ -58,6 +68,6 @@ class Cohort:
         if last == np.nanmax(times):
             last = times[times < last].max()
         trained, tested = times <= last, times > last
-        if self.groups is not None:
-            tested &= ~np.isin(self.groups, self.groups[trained])
+        if self.together is not None:
+            tested &= ~np.isin(self.together, self.together[trained])
         return trained, tested

@@ -36,6 +36,7 @@ def first_result(
     labels, own = cohort.labels[outcome], trial.outcomes[outcome]
     rows = np.flatnonzero(labels.known & trial.tested)
     events, groups = labels.events[rows], None if cohort.groups is None else cohort.groups[rows]
+    together = None if cohort.together is None else cohort.together[rows]
     chances = {model: each[labels.known[trial.tested]] for model, each in own.probabilities.items()}
     subgroups = subgroups_of(cohort.dataset.take(rows), settings.subgroups)
     reference = Model.LASSO if Model.LASSO in chances else next(iter(chances), None)
@@ -47,13 +48,15 @@ def first_result(
         scorecards=(),
         summaries={},
         gaps={
-            model: auc_difference(events, each, chances[reference], groups)
+            model: auc_difference(events, each, chances[reference], together)
             for model, each in chances.items()
             if reference
         },
         reference=reference,
         models=own.models,
-        assessments={m: assess(events, c, groups, subgroups, progress) for m, c in chances.items()},
+        assessments={
+            m: assess(events, c, groups, subgroups, progress, together) for m, c in chances.items()
+        },
         flow=flow_table(opened, cohort, outcome, trial),
         description=description_table(cohort, outcome, encoder, own.scorecard.important),
     )

@@ -34,7 +34,11 @@ class LeftOut:
 
 
 def left_out(
-    dataset: Dataset, choices: Choices, settings: PredictionSettings, progress: Progress
+    dataset: Dataset,
+    choices: Choices,
+    settings: PredictionSettings,
+    progress: Progress,
+    groups: np.ndarray | None = None,
 ) -> tuple[LeftOut, ...]:
     """One set of features serves every outcome, so a leak of any one is left out for all."""
     found: dict[str, LeftOut] = {}
@@ -65,7 +69,8 @@ def left_out(
             for column in dataset.columns
             if column.name not in found and column.name not in settings.trusted
         )
-        for leak in find_leaks(suspects, labels.events[rows], progress):
+        together = None if groups is None else groups[rows]
+        for leak in find_leaks(suspects, labels.events[rows], progress, together):
             reason = leak.reason.replace("the answer", f"‘{outcome.column}’")
             leave([leak.column], Cause.LEAK, reason)
     return tuple(found[name] for name in dataset.names if name in found)

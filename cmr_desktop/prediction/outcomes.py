@@ -57,7 +57,8 @@ def check_values(dataset: Dataset, outcomes: tuple[Outcome, ...]) -> None:
         for value in outcome.positive:
             sharing = (c for c, o in zip(columns, outcomes, strict=True) if value in o.positive)
             if not any(matching_labels(each, (value,)).any() for each in sharing):
-                raise InputError(f"‘{value}’ is not one of the values of ‘{column.name}’.")
+                alone = " It has one class only." * (column.distinct == 1)
+                raise InputError(f"‘{value}’ is not one of the values of ‘{column.name}’.{alone}")
 
 
 def why_not_modelled(

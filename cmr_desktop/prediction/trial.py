@@ -87,7 +87,7 @@ def run_trial(
 
     outcomes = {}
     for (outcome, labels), part in zip(cohort.labels.items(), parts, strict=True):
-        known, groups = labels.known & trained, cohort.groups
+        known, groups = labels.known & trained, cohort.together
         events = labels.events[known]
         folds = stratified_folds(events, None if groups is None else groups[known], FOLDS, rng)
         seed = (settings.seed, repeat, int(rng.integers(2**31)))

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.learning.people import linked
 from cmr_desktop.records.coding import matching, row_values
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
 from cmr_desktop.records.extract import Extract
@@ -15,7 +16,7 @@ from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.headings import Heading
 from cmr_desktop.records.shaping.frame import Frame
 from cmr_desktop.records.shaping.grouping import LARGEST_GROUP, group
-from cmr_desktop.screening.parts import family
+from cmr_desktop.screening.parts import agreement, family
 from cmr_desktop.screening.settings import ScreenSettings
 
 # The lowest age of each band. The paper names one of them: 4 to 8.
@@ -30,8 +31,10 @@ _ENCOUNTER = (
     r"^(\w+ )?(encounter|enc|spell|visit|admission|hadm|stay|attendance|episode|consultation)"
     r" ?(id|key|no|nbr|num|number|ref|identifier)$"
 )
+_BARE_ENCOUNTER = r"^(encounter|spell|visit|admission|stay|attendance|episode|consultation)$"
 _POSITION = r"seq|sequence|position|pos|order|rank|priority"
 _LEADING = r"(?i)(principal|primary|main)( .*)?"
+_FEWEST_KEYS, _SAME_PERSON = 40, 0.98
 _MOST_NUMBERED = 2  # with more such columns a table is wide, and its key marks a longer spell
 
 
@@ -39,20 +42,33 @@ def encounter_key(extract: Extract, settings: ScreenSettings) -> str:
     """The column that gathers a long table's rows into encounters, if there is one."""
     if settings.encounter is not None:
         return settings.encounter
-    columns = extract.dataset.columns
+    dataset = extract.dataset
+    columns = dataset.columns
     codes = Counter(family(column.name) for column in columns if column.role is Role.CODE)
     if not 0 < max(codes.values(), default=0) <= _MOST_NUMBERED:
         return ""
     for column in columns:
         sizes = column.counts[MISSING + 1 :]
         repeats = 0 < column.distinct <= 0.9 * sizes.sum() and sizes.max() <= LARGEST_GROUP
-        if repeats and Heading.of(column.name).says(_ENCOUNTER):
+        says = Heading.of(column.name).says
+        if repeats and (says(_ENCOUNTER) or (says(_BARE_ENCOUNTER) and _is_key(column, dataset))):
             return column.name
     return ""
 
 
+def _is_key(column: Column, dataset: Dataset) -> bool:
+    """A bare "Stay" or "Visit" may be a length, a date or a kind, which unlike people share."""
+    fixed = [c for c in dataset.columns if c.role in (Role.PATIENT, Role.SEX, Role.AGE)]
+    return (
+        column.type is not ColumnType.DATE
+        and column.distinct >= _FEWEST_KEYS
+        and bool(fixed)
+        and all(agreement(column, each) > _SAME_PERSON for each in fixed if each.distinct > 1)
+    )
+
+
 def encounters_of(extract: Extract, key: str, progress: Progress) -> Frame:
-    dataset = extract.dataset
+    dataset = linked(extract)
     if not len(dataset):
         raise InputError("No records are left. Remove a filter on the Data tab.")
     columns = (replace(extract.frame[c.name], column=c, identifier=None) for c in dataset.columns)

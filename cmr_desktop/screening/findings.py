@@ -19,6 +19,9 @@ INFLATED = (
     "Inflated: as in the paper, the principal diagnosis and the label’s own codes are among the "
     "inputs, so these figures partly measure the label against itself."
 )
+NO_SIGNAL = (
+    "The screen does no better than chance, so its patterns and its list for review may be noise."
+)
 _SUSPICIOUS_AUC = 0.985
 _COLLAPSED = 0.1  # of the terms
 _FEW_CASES = 100
@@ -185,6 +188,8 @@ def cautions(run: ScreenRun) -> list[str]:
         found.append(f"No encounter has {quoted(run.unmatched, last='or')}: check the spelling.")
     if not run.settings.inflated and run.performance.areas[Score.COMBINED].value > _SUSPICIOUS_AUC:
         found.append("An AUC this high is rare: check that no field is filled in from the label.")
+    if not run.performance.areas[Score.COMBINED].low > 0.5:
+        found.append(NO_SIGNAL)
     if fit.terms_surviving < _COLLAPSED * fit.terms_fitted:
         usual = ", as is usual with plain L1" * (run.settings.method is Method.PLAIN)
         found.append(

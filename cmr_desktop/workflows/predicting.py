@@ -8,6 +8,8 @@ import numpy as np
 from cmr_desktop import __version__
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.learning.people import copies, linked
+from cmr_desktop.learning.splits import patient_groups
 from cmr_desktop.prediction.cohort import Cohort
 from cmr_desktop.prediction.comparison import first_result, with_repeat
 from cmr_desktop.prediction.demo import DEMO_STAYS, synthetic_stays
@@ -39,7 +41,10 @@ def preview_inputs(
         for column in extract.frame.columns
         if column.name not in extract.dataset.names
     )
-    return *withheld, *left_out(extract.dataset, extract.choices, settings, progress)
+    dataset, groups = extract.dataset, None
+    if settings.outcomes and (groups := patient_groups(linked(extract))) is None:
+        groups = copies(dataset.columns)
+    return *withheld, *left_out(dataset, extract.choices, settings, progress, groups)
 
 
 def compare(extract: Extract, settings: PredictionSettings, progress: Progress) -> PredictionRun:
@@ -57,16 +62,18 @@ def repeats(
     with watch.stage("check"):
         progress.report(0, "Looking for columns that give the outcome away")
         _check_settings(dataset, settings)
-        cohort = Cohort.of(dataset, settings)
+        opened = linked(extract)
+        cohort = Cohort.of(opened, settings)
         unused = preview_inputs(extract, settings, progress)
         names = _input_names(dataset, settings, unused)
+        cohort = cohort.keeping_copies_together(names)
     planned = settings.planned_repeats
     for repeat in range(planned):
         part = progress.part(repeat / planned, (repeat + 1) / planned)
         trial = run_trial(cohort, names, settings, repeat, watch, part)
         with watch.stage("assess"):
             if run is None:
-                run = _first_run(extract, settings, cohort, unused, trial, progress)
+                run = _first_run(extract, opened, settings, cohort, unused, trial, progress)
             else:
                 cards = (trial.outcomes[each.outcome].scorecard for each in run.outcomes)
                 run = replace(run, outcomes=tuple(map(with_repeat, run.outcomes, cards)))
@@ -87,6 +94,7 @@ def keeping(run: PredictionRun) -> Change:
 
 def _first_run(
     extract: Extract,
+    opened: Dataset,
     settings: PredictionSettings,
     cohort: Cohort,
     unused: tuple[LeftOut, ...],
@@ -112,7 +120,7 @@ def _first_run(
         strange_shares=strange_shares(training, encoder),
         missing=missing_table(cohort.dataset, encoder),
         outcomes=tuple(
-            first_result(extract.dataset, cohort, outcome, trial, settings, progress)
+            first_result(opened, cohort, outcome, trial, settings, progress)
             for outcome in cohort.labels
         ),
         seconds={},

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.learning.people import linked
 from cmr_desktop.learning.splits import patient_groups
 from cmr_desktop.prediction.assessment import assess, subgroups_of
 from cmr_desktop.prediction.later import (
@@ -62,7 +63,7 @@ def validate(run: PredictionRun, extract: Extract, progress: Progress) -> Predic
     if dataset.fingerprint == run.fingerprint:
         raise InputError("These are the records that the models were made from. Choose later ones.")
     is_new = ~np.isin(row_digests(dataset, encoder), run.training_digests)
-    dataset = dataset.take(np.flatnonzero(is_new))
+    dataset = linked(extract).take(np.flatnonzero(is_new))
     groups, results, refused = patient_groups(dataset), [], []
     for result in run.outcomes:
         name = result.outcome.column
@@ -114,7 +115,7 @@ def match(
 ) -> PredictionRun:
     """A patient who is ever a case is never a control."""
     dataset, rng = _own_records(run, extract), np.random.default_rng(run.settings.seed)
-    labels, groups = labels_of(dataset, outcome), patient_groups(dataset)
+    labels, groups = labels_of(dataset, outcome), patient_groups(linked(extract))
     patients = np.arange(len(dataset)) if groups is None else groups
     cases = np.flatnonzero(labels.events)
     pool = np.flatnonzero(labels.known & ~np.isin(patients, patients[cases]))

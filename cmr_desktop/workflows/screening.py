@@ -11,6 +11,7 @@ from cmr_desktop import __version__
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
 from cmr_desktop.learning.metrics import auc_difference, auc_estimate
+from cmr_desktop.learning.people import copies
 from cmr_desktop.learning.splits import stratified_folds
 from cmr_desktop.project.project import Change, Project
 from cmr_desktop.records.demo_encounters import synthetic_encounters
@@ -131,13 +132,13 @@ def run_screen(
         common = np.flatnonzero(matrix.sum(axis=0) >= FEWEST_USES)
         matrix, terms = matrix[:, common], terms.take(common)
         parents = terms.parents()
-    labels, patients = cohort.labels, cohort.patients
-    folds = stratified_folds(labels, patients, settings.folds, np.random.default_rng(settings.seed))
+    labels, together = cohort.labels, _together(found, cohort)
+    folds = stratified_folds(labels, together, settings.folds, np.random.default_rng(settings.seed))
     fit = cross_validate(
         matrix,
         terms,
         labels,
-        patients,
+        together,
         folds,
         guarded.trainable,
         settings,
@@ -148,7 +149,7 @@ def run_screen(
         progress.report(0.95, "Making the tables")
         assert settings.cases is not None
         inputs = {source.name: source.part for source in guarded.inputs}
-        performance = _measure(cohort, fit.scores)
+        performance = _measure(labels, together, fit.scores)
         cases, others = (
             describe_patterns(each, matrix, fit.model.spaces.weights, parents, cohort, side)
             for each, side in ((fit.case_patterns, labels), (fit.other_patterns, ~labels))
@@ -226,14 +227,26 @@ def _require_inputs(guarded: Guarded) -> None:
         )
 
 
-def _measure(cohort: Cohort, scores: dict[Score, np.ndarray]) -> Performance:
-    labels, patients, yardstick = cohort.labels, cohort.patients, scores[Score.LOGISTIC]
+def _together(found: Encounters, cohort: Cohort) -> np.ndarray | None:
+    """The encounters that must share a fold: a patient's, or else those that are copies."""
+    if cohort.patients is not None:
+        return cohort.patients
+    columns = [each.column for each in found.frame.columns]
+    if len(cohort) < len(found.frame):
+        columns = [column.take(cohort.rows) for column in columns]
+    return copies(columns)
+
+
+def _measure(
+    labels: np.ndarray, together: np.ndarray | None, scores: dict[Score, np.ndarray]
+) -> Performance:
+    yardstick = scores[Score.LOGISTIC]
     return Performance(
         labels,
         scores,
-        areas={score: auc_estimate(labels, scores[score], patients) for score in Score},
+        areas={score: auc_estimate(labels, scores[score], together) for score in Score},
         gains={
-            score: auc_difference(labels, scores[score], yardstick, patients)
+            score: auc_difference(labels, scores[score], yardstick, together)
             for score in Score
             if score is not Score.LOGISTIC
         },

@@ -211,3 +211,13 @@ def test_the_simulation_needs_no_extract(window, settle):
     run_a_small_study(tab, settle)
     assert list(window.workspace.project.study.scorecards) == [1]
     assert 0.788 in tab.simulation.tables.model.table["AUC (paper)"].values
+
+
+def test_results_say_when_the_settings_have_changed(compared, settle):
+    assert not compared.stale.text
+    compared.setup.columns.rows["Sex"].setCheckState(USE, Qt.CheckState.Unchecked)
+    settle()
+    assert "settings have changed" in compared.stale.text
+    compared.setup.use(QUICK.but(repeats=2))
+    settle()
+    assert not compared.stale.text

@@ -2,7 +2,7 @@ import numpy as np
 
 from cmr_desktop.learning.leaks import LeakKind, find_leaks
 from cmr_desktop.records.coding import number_column
-from cmr_desktop.records.dataset import Column
+from cmr_desktop.records.dataset import Column, Role
 
 
 def test_leaks_are_found_and_honest_predictors_are_kept():
@@ -32,3 +32,23 @@ def test_leaks_are_found_and_honest_predictors_are_kept():
     }
     for outcome in (died, ~died):
         assert {leak.column: leak.kind for leak in find_leaks(columns, outcome)} == expected
+
+
+def test_a_range_or_set_of_values_with_one_class_only_is_a_leak():
+    rng = np.random.default_rng(0)
+    died = rng.random(3000) < 0.2
+    some, noise = rng.random(3000) < 0.65, rng.normal(size=3000)
+    wards = rng.integers(10, size=3000)
+    leaking = [
+        number_column("only the dead go so high", noise + 9 * (died & some)),
+        number_column("measured in survivors", np.where(~died & some, noise, np.nan)),
+        Column.of_text("follow-up", np.where(~died & some, "booked", "none")),
+        Column.of_text("clinics", (wards + 10 * (~died & some)).astype(str)),
+    ]
+    honest = [
+        number_column("strong marker", noise + 1.6 * died),
+        Column.of_text("day case", np.where(~died & (wards < 2), "yes", "no")),
+        number_column("age", np.where(~died & some, 5, 70) + wards).with_role(Role.AGE),
+    ]
+    found = find_leaks([*leaking, *honest], died)
+    assert [leak.column for leak in found] == [column.name for column in leaking]

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QFormLayout, QSpinBox, QWidget
 
+from cmr_desktop.learning.people import may_link
 from cmr_desktop.prediction.carrying import carried_over
 from cmr_desktop.prediction.inputs import Cause, LeftOut
 from cmr_desktop.prediction.settings import MOST_REPEATS, Outcome, PredictionSettings
@@ -23,6 +25,8 @@ _LONGEST_NAME = 40
 
 
 class SetupPanel(QWidget):
+    changed = Signal()  # the settings
+
     def __init__(self, controller: PredictionController) -> None:
         super().__init__()
         self._controller, self._workspace = controller, controller.workspace
@@ -39,7 +43,8 @@ class SetupPanel(QWidget):
         self.bands_button = button("Bands…", self._choose_bands)
         self.split = combo("Test on")
         self.split.activated.connect(lambda: self._change(split_date=self.split.currentData()))
-        self.repeats = QSpinBox(minimum=1, maximum=MOST_REPEATS, keyboardTracking=False)
+        self.repeats = QSpinBox(minimum=1, maximum=MOST_REPEATS)
+        self.repeats.setKeyboardTracking(False)
         self.repeats.setAccessibleName("Repeats")
         self.repeats.valueChanged.connect(self._on_repeats)
         self.advanced_button = button("Advanced…", self._choose_advanced)
@@ -91,7 +96,7 @@ class SetupPanel(QWidget):
         )
         self.repeats.setValue(settings.repeats)
         self.split.clear()
-        by_patient = self._dataset is not None and self._dataset.with_role(Role.PATIENT)
+        by_patient = extract is not None and may_link(extract)
         self.split.addItem(f"A random 30% of {'patients' if by_patient else 'records'}", None)
         for name in self._names_of(ColumnType.DATE):
             self.split.addItem(f"The latest 30% by {name}", name)
@@ -99,6 +104,7 @@ class SetupPanel(QWidget):
             self.split.addItem(f"The last 30% by {settings.split_date}", settings.split_date)
         self.split.setCurrentIndex(max(self.split.findData(settings.split_date), 0))
         self._show_obstacles()
+        self.changed.emit()
         if extract is None:
             self._workspace.jobs.cancel_short(self)
             self._show_columns(())
@@ -128,7 +134,7 @@ class SetupPanel(QWidget):
             # A former outcome is as little known at the moment of prediction as it was before.
             dropped = {o.column for o in self.settings.outcomes} - {o.column for o in outcomes}
             late = self.settings.afterwards
-            late = None if late is None else sorted({*late, *dropped})
+            late = None if late is None else tuple(sorted({*late, *dropped}))
             self._change(outcomes=outcomes, trusted=(), afterwards=late)
 
     def _on_repeats(self, repeats: int) -> None:

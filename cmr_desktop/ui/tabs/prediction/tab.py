@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
+from cmr_desktop.learning.people import unlinked_sentence
 from cmr_desktop.prediction.demo import DEMO_SETTINGS
 from cmr_desktop.prediction.findings import PURPOSE
 from cmr_desktop.ui.tabs.prediction.comparison_page import ComparisonPage
@@ -86,6 +87,7 @@ class PredictionTab(QWidget):
         self.setup.compare_button.clicked.connect(lambda: self.pages.setCurrentIndex(0))
         self.pages.currentChanged.connect(self._refresh)
         controller.changed.connect(self._refresh)
+        self.setup.changed.connect(self._advise)
         controller.progressed.connect(self.progress.report)
         controller.failed.connect(self._on_failure)
         controller.demo_opened.connect(self._compare_demo)
@@ -115,13 +117,28 @@ class PredictionTab(QWidget):
         if page:
             refreshers = (self.later.refresh, self.controls.refresh, self.simulation.refresh)
             refreshers[page - 1]()
-        if run and controller.is_stale and not controller.job:
+        self._advise()
+
+    def _advise(self) -> None:
+        controller, run, settings = self.controller, self.controller.run, self.setup.settings
+        unlinked = unlinked_sentence(controller.extract)
+        if controller.job:
+            self.stale.clear()
+        elif run and controller.is_stale:
             self.stale.say(
                 "These results are out of date: the open records are not those that they were made "
-                f"from ({run.source}).",
+                f"from ({run.source}). {unlinked}".strip(),
                 "warning",
                 ("Compare again", self.setup.compare),
             )
+        elif run and settings.but(repeats=run.settings.repeats) != run.settings:
+            self.stale.say(
+                f"The settings have changed since these results were made. {unlinked}".strip(),
+                "warning",
+                ("Compare again", self.setup.compare),
+            )
+        elif unlinked:
+            self.stale.say(unlinked, "note")
         else:
             self.stale.clear()
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
+from cmr_desktop.learning.people import unlinked_sentence
 from cmr_desktop.screening import findings
 from cmr_desktop.ui.tabs.screening import pages
 from cmr_desktop.ui.tabs.screening.accuracy_page import AccuracyPage
@@ -42,7 +43,7 @@ class ScreeningTab(QWidget):
         self._workspace, self._was_busy = workspace, False
         self.controller = controller = ScreenController(workspace, self)
         self.setup = SetupPanel(controller)
-        self.problem, self.caution = Banner(), Banner()
+        self.problem, self.caution, self.unlinked = Banner(), Banner(), Banner()
         self.progress = ProgressStrip(controller.cancel)
         self.headline, self.details = label(look="strong"), label()
         self.patterns, self.accuracy = pages.PatternsPage(controller), AccuracyPage(controller)
@@ -77,7 +78,9 @@ class ScreeningTab(QWidget):
         side = scrolled(holder(stack(card(stack(self.setup)))))
         side.setFixedWidth(_SIDE_WIDTH * self.fontMetrics().horizontalAdvance("0"))
         notice = label(findings.PURPOSE, "muted")
-        main = stack(self.problem, self.caution, self._centre, self.progress, notice, gap=6)
+        main = stack(
+            self.problem, self.caution, self.unlinked, self._centre, self.progress, notice, gap=6
+        )
         main.setStretchFactor(self._centre, 1)
         layout = row(side, main)
         layout.setContentsMargins(GAP, GAP, GAP, 0)
@@ -120,6 +123,10 @@ class ScreeningTab(QWidget):
             self.headline.setText(findings.headline(run))
             withheld = "" if run.settings.inflated else findings.withheld_sentence(run)
             self.details.setText(f"{findings.gain_sentence(run)} {withheld}")
+        if unlinked := unlinked_sentence(extract):
+            self.unlinked.say(unlinked, "note")
+        else:
+            self.unlinked.clear()
         self._advise()
 
     def _advise(self) -> None:

@@ -1,0 +1,74 @@
+"""Telling which records are one person's, where no column is named as the patient ID.
+
+A model that has seen one of a person's records can recognise the next, and is then flattered.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cmr_desktop.records.coding import row_keys
+from cmr_desktop.records.dataset import MISSING, Column, Dataset, Role
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.meaning.columns import Understood
+
+HEALTH_NUMBERS = "NHS or CHI numbers"  # as an identifier's kind
+_MOST_BY_CHANCE = 0.01  # twins that a record would have, were the columns independent
+_FEWEST_COPIES = 0.02  # of the rows; fewer cannot flatter a model by much
+_LARGEST_SET = 0.05  # of the rows; so many alike are a common kind of record, and no one person's
+
+
+def linked(extract: Extract) -> Dataset:
+    """The records, with serial numbers as the patient ID if a withheld NHS number repeats."""
+    dataset, frame = extract.dataset, extract.frame
+    if (numbers := _health_numbers(extract)) is None:
+        return dataset
+    column = numbers.column.with_role(Role.PATIENT)
+    if len(dataset) < len(frame):
+        kept, every = (
+            each.uploads.astype(np.int64) << 32 | each.source_rows for each in (dataset, frame)
+        )
+        column = column.take(np.flatnonzero(np.isin(every, kept)))
+    if column.counts[MISSING + 1 :].max(initial=0) < 2:
+        return dataset
+    serials = Understood(column, identifier=HEALTH_NUMBERS).for_analysis()
+    return Dataset((*dataset.columns, serials), dataset.source_rows, dataset.uploads)
+
+
+def may_link(extract: Extract) -> bool:
+    """Whether patients can be told apart. Unlike `linked`, this is quick at any size."""
+    numbers = _health_numbers(extract)
+    return bool(extract.dataset.with_role(Role.PATIENT) or (numbers and numbers.column.distinct))
+
+
+def unlinked_sentence(extract: Extract | None) -> str:
+    """A warning for a reopened project, which never holds the numbers that `linked` needs."""
+    numbers = extract and _health_numbers(extract)
+    if not numbers or numbers.column.distinct:
+        return ""
+    return (
+        f"‘{numbers.name}’ is not saved in a project, so a new run cannot keep a patient’s records "
+        "together, and may score too well. Open the original file again first."
+    )
+
+
+def copies(columns: Sequence[Column]) -> np.ndarray | None:
+    """A number for each row, shared by identical ones. None if those are few, or may be chance."""
+    # A row number or a record key differs even between copies.
+    columns = [column for column in columns if column.counts.max(initial=0) > 1]
+    if not columns:
+        return None
+    rows = len(columns[0].codes)
+    by_chance = rows * np.prod([np.square(column.counts / rows).sum() for column in columns])
+    if by_chance > _MOST_BY_CHANCE:
+        return None
+    _, groups, sizes = np.unique(row_keys(columns), return_inverse=True, return_counts=True)
+    is_copied = rows - len(sizes) >= _FEWEST_COPIES * rows and sizes.max() <= _LARGEST_SET * rows
+    return groups if is_copied else None
+
+
+def _health_numbers(extract: Extract) -> Understood | None:
+    if extract.dataset.with_role(Role.PATIENT):
+        return None
+    withheld = (each for each in extract.frame.columns if each.column.role is Role.IDENTIFIER)
+    return next((each for each in withheld if each.identifier == HEALTH_NUMBERS), None)
