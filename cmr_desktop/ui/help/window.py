@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from cmr_desktop.core.resources import manual_folder
 from cmr_desktop.ui.help import manual
 from cmr_desktop.ui.theme import colours, icon
-from cmr_desktop.ui.widgets.parts import holder, label, row, stack
+from cmr_desktop.ui.widgets.parts import digit_width, holder, label, row, stack
 
 _PICTURE_WIDTH = 700
 _SIDE_WIDTH = 40  # in digits' widths
@@ -48,7 +48,7 @@ class HelpWindow(QDialog):
         self.page = _Page(openLinks=False)
         self.page.setAccessibleName("Page")
         side = holder(stack(self.query, self.found, self.contents))
-        side.setFixedWidth(_SIDE_WIDTH * self.fontMetrics().horizontalAdvance("0"))
+        side.setFixedWidth(_SIDE_WIDTH * digit_width(self))
         layout = row(side, self.page)
         layout.setContentsMargins(10, 10, 10, 10)
         self.setLayout(layout)

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from cmr_desktop.ui.widgets.banner import Banner
-from cmr_desktop.ui.widgets.parts import Item, stack
+from cmr_desktop.ui.widgets.parts import Item, digit_width, stack
 
 
 class FormDialog(QDialog):
@@ -20,7 +20,7 @@ class FormDialog(QDialog):
         layout = stack(*body, self.banner, self.buttons, gap=10)
         layout.setContentsMargins(16, 16, 16, 16)
         self.setLayout(layout)
-        self.setMinimumWidth(60 * self.fontMetrics().horizontalAdvance("0"))
+        self.setMinimumWidth(60 * digit_width(self))
 
     def objection(self) -> str:
         """Why the dialog cannot be accepted, if it cannot."""

@@ -25,6 +25,7 @@ from cmr_desktop.ui.theme import icon
 
 GAP = 8
 STRETCH = None
+_NARROWEST_DIGIT = 8
 Item = QWidget | QLayout | None
 
 
@@ -33,6 +34,11 @@ def label(text: str = "", look: str = "", wrap: bool = True) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("look", look)
     return widget
+
+
+def digit_width(widget: QWidget) -> int:
+    """The unit for widths. Windows' font is narrower than this, but its controls are not."""
+    return max(widget.fontMetrics().horizontalAdvance("0"), _NARROWEST_DIGIT)
 
 
 def tooltip(text: str) -> str:

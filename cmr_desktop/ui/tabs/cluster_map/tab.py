@@ -17,6 +17,7 @@ from cmr_desktop.ui.widgets.parts import (
     STRETCH,
     button,
     card,
+    digit_width,
     holder,
     label,
     row,
@@ -66,7 +67,7 @@ class ClusterMapTab(QWidget):
         right.setStretch(1, 1)
         self._right = scrolled(holder(right))
         for side in (self._left, self._right):
-            side.setFixedWidth(_SIDE_WIDTH * self.fontMetrics().horizontalAdvance("0"))
+            side.setFixedWidth(_SIDE_WIDTH * digit_width(self))
         self._above = holder(row(stack(self.caution, self._centre, gap=6), self._right))
         self._below = card(stack(self.tables), GAP)
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)

@@ -22,7 +22,7 @@ from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.data.column_dialog import ColumnDialog
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.theme import colours, icon
-from cmr_desktop.ui.widgets.parts import confirm, tooltip
+from cmr_desktop.ui.widgets.parts import confirm, digit_width, tooltip
 from cmr_desktop.ui.widgets.table_model import Index
 
 NAME, TYPE, ROLE, MISSING, BARS, VALUES, FORMAT = range(7)
@@ -125,7 +125,7 @@ class ColumnsView(QTableView):
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setSectionsClickable(False)
         for place, digits in enumerate(_WIDTHS_IN_DIGITS):
-            self.setColumnWidth(place, digits * self.fontMetrics().horizontalAdvance("0"))
+            self.setColumnWidth(place, digits * digit_width(self))
         header.setSectionResizeMode(VALUES, QHeaderView.ResizeMode.Stretch)
         self.clicked.connect(self._correct)
 

@@ -10,7 +10,16 @@ from PySide6.QtWidgets import QCheckBox, QLabel, QPushButton, QSpinBox, QToolBut
 from cmr_desktop.records.demo_size import DEMO_ROWS, MAX_DEMO_ROWS
 from cmr_desktop.ui.tabs.data.panels import Rows, as_caption
 from cmr_desktop.ui.theme import icon
-from cmr_desktop.ui.widgets.parts import STRETCH, button, card, holder, label, row, stack
+from cmr_desktop.ui.widgets.parts import (
+    STRETCH,
+    button,
+    card,
+    digit_width,
+    holder,
+    label,
+    row,
+    stack,
+)
 
 _WIDTH_IN_DIGITS = 88
 _MOST_RECENT = 3
@@ -77,7 +86,7 @@ class OpeningScreen(QWidget):
                 gap=12,
             )
         )
-        content.setFixedWidth(_WIDTH_IN_DIGITS * self.fontMetrics().horizontalAdvance("0"))
+        content.setFixedWidth(_WIDTH_IN_DIGITS * digit_width(self))
         options.hide()
         self.back_button = QPushButton("Back to the open extract")
         back = row(STRETCH, self.back_button, STRETCH)

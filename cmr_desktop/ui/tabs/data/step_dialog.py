@@ -12,7 +12,7 @@ from cmr_desktop.records.extract import Extract
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.widgets.banner import Banner
-from cmr_desktop.ui.widgets.parts import STRETCH, button, label, row, stack
+from cmr_desktop.ui.widgets.parts import STRETCH, button, digit_width, label, row, stack
 from cmr_desktop.workflows.opening import revise
 
 _TYPING_PAUSE_MS = 200
@@ -36,7 +36,7 @@ class StepDialog(QDialog):
         self._body = stack(label(title, "heading"), label(explanation, "muted"), self.form, gap=10)
         self._body.setContentsMargins(18, 16, 18, 16)
         self.setLayout(self._body)
-        self.setMinimumWidth(76 * self.fontMetrics().horizontalAdvance("0"))
+        self.setMinimumWidth(76 * digit_width(self))
         self._tried: Extract | None = None
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._try_out)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, Qt
 from cmr_desktop.core.tables import Figure
 from cmr_desktop.ui.theme import colours
 from cmr_desktop.ui.widgets.charts import Chart
+from cmr_desktop.ui.widgets.parts import digit_width
 
 _GUESSING = 0.5
 
@@ -44,7 +45,7 @@ class AucChart(_IntervalChart):
         super().__init__("Each model’s AUC")
         self.setLabels(bottom="AUC and its 95% interval: 0.5 is guessing, and 1 is perfect")
         self.getAxis("bottom").setTickSpacing(levels=[(0.1, 0)])
-        self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("0") * 18)
+        self.getAxis("left").setWidth(digit_width(self) * 18)
         self.getViewBox().invertY()
 
     def _draw(self, figure: Figure, value: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:

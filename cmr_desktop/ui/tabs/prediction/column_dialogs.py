@@ -8,7 +8,7 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.prediction.preparation import band_names, read_thresholds
 from cmr_desktop.ui.tabs.prediction.ticks import TickList
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
-from cmr_desktop.ui.widgets.parts import combo, label, row
+from cmr_desktop.ui.widgets.parts import combo, digit_width, label, row
 
 _QUESTION = "Which columns are known only after the moment of prediction?"
 _WHY = (
@@ -30,9 +30,7 @@ class AfterwardsDialog(FormDialog):
         question, why = label(_QUESTION, "heading"), label(_WHY)
         super().__init__(parent, "Known only afterwards", question, why, columns)
         self.columns = columns
-        self.resize(
-            70 * self.fontMetrics().horizontalAdvance("0"), 32 * self.fontMetrics().height()
-        )
+        self.resize(70 * digit_width(self), 32 * self.fontMetrics().height())
 
 
 class BandsDialog(FormDialog):

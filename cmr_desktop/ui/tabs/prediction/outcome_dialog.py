@@ -9,7 +9,7 @@ from cmr_desktop.records.dataset import MISSING, Dataset
 from cmr_desktop.records.wording import counted, quoted
 from cmr_desktop.ui.tabs.prediction.ticks import KEY, TickList
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
-from cmr_desktop.ui.widgets.parts import label, row, stack
+from cmr_desktop.ui.widgets.parts import digit_width, label, row, stack
 
 _HINT = (
     "To predict a readmission within so many days, a long stay, or any code in a list, first add "
@@ -48,9 +48,7 @@ class OutcomeDialog(FormDialog):
         blank.setEnabled(False)
         if columns.ticked:
             columns.list.setCurrentItem(columns.items[columns.ticked[0]])
-        self.resize(
-            90 * self.fontMetrics().horizontalAdvance("0"), 28 * self.fontMetrics().height()
-        )
+        self.resize(90 * digit_width(self), 28 * self.fontMetrics().height())
 
     @property
     def outcomes(self) -> tuple[Outcome, ...]:

@@ -19,6 +19,7 @@ from cmr_desktop.ui.widgets.parts import (
     button,
     card,
     combo,
+    digit_width,
     holder,
     label,
     row,
@@ -76,7 +77,7 @@ class PredictionTab(QWidget):
             self.pages.addTab(content, title)
 
         left = scrolled(holder(stack(card(stack(self.setup)))))
-        left.setFixedWidth(_SIDE_WIDTH * self.fontMetrics().horizontalAdvance("0"))
+        left.setFixedWidth(_SIDE_WIDTH * digit_width(self))
         results = card(stack(self.pages, label(PURPOSE, "muted"), gap=4), GAP)
         right = stack(self.problem, self.stale, results, self.progress, gap=6)
         right.setStretchFactor(results, 1)

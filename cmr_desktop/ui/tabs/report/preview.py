@@ -20,7 +20,7 @@ from cmr_desktop.reports.document import (
 )
 from cmr_desktop.ui.tabs.report.preview_table import PreviewTable
 from cmr_desktop.ui.widgets.banner import Banner
-from cmr_desktop.ui.widgets.parts import STRETCH, holder, label, row, scrolled, stack
+from cmr_desktop.ui.widgets.parts import STRETCH, digit_width, holder, label, row, scrolled, stack
 
 _HINT = "Shaded cells are hidden. Select one, or point at it, to see why."
 _CONTENTS_WIDTH, _NAMES_WIDTH, _PICTURE_WIDTH = 23, 20, 88  # in digits' widths
@@ -30,7 +30,7 @@ class Preview(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.document: Document | None = None
-        self._digit = self.fontMetrics().horizontalAdvance("0")
+        self._digit = digit_width(self)
         self.contents = QListWidget()
         self.contents.setWordWrap(True)
         self.contents.setSpacing(3)

@@ -21,7 +21,7 @@ from cmr_desktop.ui.tabs.report.preview import Preview
 from cmr_desktop.ui.widgets import parts
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.outlet import allow_exact
-from cmr_desktop.ui.widgets.parts import GAP, STRETCH, button, card, label, row, stack
+from cmr_desktop.ui.widgets.parts import GAP, STRETCH, button, card, digit_width, label, row, stack
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows import reporting
@@ -64,7 +64,7 @@ class ReportTab(QWidget):
         where.setStretch(0, 1)
         actions = row(self.export_button, self.internal_button)
         side = card(stack(parts.scrolled(self.form), where, actions))
-        side.setFixedWidth(_SIDE_WIDTH * self.fontMetrics().horizontalAdvance("0"))
+        side.setFixedWidth(_SIDE_WIDTH * digit_width(self))
         main = stack(self.outcome, self.stale, self._centre, self.progress, gap=6)
         main.setStretchFactor(self._centre, 1)
         layout = row(side, main)

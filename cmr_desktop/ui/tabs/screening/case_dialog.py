@@ -12,7 +12,7 @@ from cmr_desktop.screening.settings import CODED, Part, Rule, ScreenSettings
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.data.fields import TickList, ask_for_file, choice_box
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
-from cmr_desktop.ui.widgets.parts import STRETCH, button, holder, label, row, stack
+from cmr_desktop.ui.widgets.parts import STRETCH, button, digit_width, holder, label, row, stack
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows.screening import Encounters
 
@@ -29,7 +29,7 @@ class CaseDialog(FormDialog):
         naming.addRow("Name of the condition", self.condition)
         hint = label("The name is used in sentences, and is withheld from free text.", "muted")
         super().__init__(parent, "Who counts as a case", self.ways, naming, hint)
-        self.setMinimumWidth(78 * self.fontMetrics().horizontalAdvance("0"))
+        self.setMinimumWidth(78 * digit_width(self))
         self._jobs, self._found, self._settings = workspace.jobs, found, settings
         by_codes = settings.cases is not None and settings.cases.match != "values"
         self.ways.addTab(self._values_page(not by_codes), "By a column’s values")

@@ -24,6 +24,7 @@ from cmr_desktop.ui.widgets.parts import (
     GAP,
     STRETCH,
     add_action,
+    digit_width,
     holder,
     label,
     row,
@@ -141,7 +142,7 @@ class PatternsPage(Page):
     def present(self, run: ScreenRun, prepared: tuple[list[str], Table]) -> None:
         self.words.show_rows([self._row(sentence) for sentence in prepared[0]])
         self.table.show_table(prepared[1])
-        self.table.grid.setColumnWidth(1, 52 * self.fontMetrics().horizontalAdvance("0"))
+        self.table.grid.setColumnWidth(1, 52 * digit_width(self))
         self._fit_words()
 
     def _fit_words(self) -> None:
@@ -152,7 +153,7 @@ class PatternsPage(Page):
     def _row(self, sentence: str) -> QWidget:
         name, _, terms = sentence.partition(": ")
         heading, body = label(name.replace(", ", "\n", 1), "strong", wrap=False), label(terms)
-        heading.setMinimumWidth(13 * self.fontMetrics().horizontalAdvance("0"))
+        heading.setMinimumWidth(13 * digit_width(self))
         for text in (heading, body):
             text.setAlignment(Qt.AlignmentFlag.AlignTop)
         line = row(heading, body)

@@ -17,6 +17,7 @@ from cmr_desktop.ui.widgets.parts import (
     STRETCH,
     button,
     card,
+    digit_width,
     holder,
     label,
     row,
@@ -76,7 +77,7 @@ class ScreeningTab(QWidget):
         self._centre.addWidget(card(stack(STRETCH, *invitation, starts, STRETCH, gap=12), 120))
         self._centre.addWidget(card(results))
         side = scrolled(holder(stack(card(stack(self.setup)))))
-        side.setFixedWidth(_SIDE_WIDTH * self.fontMetrics().horizontalAdvance("0"))
+        side.setFixedWidth(_SIDE_WIDTH * digit_width(self))
         notice = label(findings.PURPOSE, "muted")
         main = stack(
             self.problem, self.caution, self.unlinked, self._centre, self.progress, notice, gap=6

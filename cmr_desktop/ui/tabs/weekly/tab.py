@@ -19,6 +19,7 @@ from cmr_desktop.ui.widgets.parts import (
     STRETCH,
     button,
     card,
+    digit_width,
     holder,
     label,
     row,
@@ -71,7 +72,7 @@ class WeeklyTab(QWidget):
         self._centre.addWidget(card(stack(STRETCH, *invitation, starts, STRETCH, gap=12), 120))
         self._centre.addWidget(full)
         side = card(stack(self.uploads))
-        side.setFixedWidth(_SIDE_WIDTH * self.fontMetrics().horizontalAdvance("0"))
+        side.setFixedWidth(_SIDE_WIDTH * digit_width(self))
         main = stack(self.problem, self.advice, self._centre, self.progress, gap=6)
         main.setStretchFactor(self._centre, 1)
         layout = row(side, main)
