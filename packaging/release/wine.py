@@ -84,7 +84,7 @@ def make_prefix(environment: dict[str, str]) -> None:
         return
     prefix.mkdir(parents=True, exist_ok=True)
     swap = r"wine reg add 'HKCU\Software\Wine\Fonts\Replacements' /d 'Liberation Sans' /f /v"
-    start = f"wineboot --init && wine winecfg -v win10 && {swap} 'Segoe UI' && wineserver -w"
+    start = f"wineboot --init && wine winecfg -v win10 && {swap} Tahoma && wineserver -w"
     plain = environment | {"WINEDLLOVERRIDES": _NO_EXTRAS}
     subprocess.run(start, shell=True, env=plain, check=True, **_SILENT)
     system = prefix / "drive_c" / "windows" / "system32"

@@ -9,22 +9,22 @@ _OPEN = r"Software\Classes\CMRDesktop.Project\shell\open\command"
 
 
 def try_installers(station):
-    user, menu = station.drive / "users" / USER, "Microsoft/Windows/Start Menu/Programs"
     setup, msi = (
         shutil.copy(station.released(ending), station.programs.parent)
         for ending in ("-setup.exe", ".msi")
     )
-    own = user / "AppData/Local/Programs/CMR Desktop"
-    shortcut = user / "AppData/Roaming" / menu
-    _try(station, own, shortcut, "HKCU", [setup, "/S"], [own / "uninstall.exe", "/S"])
+    own = station.drive / "users" / USER / "AppData/Local/Programs/CMR Desktop"
+    _try(station, own, "HKCU", [setup, "/S"], [own / "uninstall.exe", "/S"])
     print("The per-user installer installed, installed again, and removed itself")
     install, remove = (["msiexec", verb, station.spelt(msi), "/qn"] for verb in ("/i", "/x"))
-    shared, shortcut = station.drive / "Program Files/CMR Desktop", station.drive / "ProgramData"
-    _try(station, shared, shortcut / menu, "HKLM", install, remove)
+    _try(station, station.drive / "Program Files/CMR Desktop", "HKLM", install, remove)
     print("The MSI installed, installed again, and removed itself")
 
 
-def _try(station, folder, menu, hive, install, remove):
+def _try(station, folder, hive, install, remove):
+    # Wine puts even an all-users shortcut in the user's own menu.
+    menu = station.drive / "users" / USER / "AppData/Roaming/Microsoft/Windows/Start Menu/Programs"
+
     def opener():
         return station.start("reg", "query", rf"{hive}\{_OPEN}").communicate()[0]
 

@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import time
 import traceback
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -103,26 +103,32 @@ def after_a_crash(station):
     print(f"The map was drawn by {found['driver']}")
 
 
+@contextmanager
 def open_window(station):
-    """Returns the process, and the seconds until its Open button was on the screen."""
+    """Gives the time of its launch, once its Open button is on the screen."""
+    station.screen.do("mousemove", 0, 0)
     wait_until(lambda: not station.screen.shows(LIGHT.accent))
     began, process = time.perf_counter(), station.start(station.program("cmr-desktop"))
-    wait_until(lambda: station.screen.shows(LIGHT.accent))
-    return process, time.perf_counter() - began
+    try:
+        wait_until(lambda: station.screen.shows(LIGHT.accent), 60)
+        yield began
+    finally:
+        process.kill()
+        process.wait()
 
 
 def first_window(station):
-    times = []
-    for _ in range(8):
-        process, seconds = open_window(station)
-        drawn = time.perf_counter()
-        across, down = station.screen.shows(LIGHT.accent)
-        station.screen.do("mousemove", across + 20, down + 10)
-        wait_until(lambda: station.screen.shows(LIGHT.accent_hover))
-        times.append((seconds, seconds + time.perf_counter() - drawn))
-        station.screen.do("mousemove", 0, 0)
-        process.kill()
-        process.wait()
+    screen, times = station.screen, []
+    for _ in range(7):
+        with open_window(station) as began:
+            drawn, (across, down) = time.perf_counter() - began, screen.shows(LIGHT.accent)
+            for nudge in range(400):
+                screen.do("mousemove", across + 20 + nudge % 2, down + 10, "sleep", 0.03)
+                if screen.shows(LIGHT.accent_hover):
+                    times.append((drawn, time.perf_counter() - began))
+                    break
+            else:
+                raise AssertionError("the button never answered the mouse")
     for what, each in zip(("Drawn", "Answers the mouse"), zip(*times, strict=True), strict=True):
         print(f"{what} after {statistics.median(each):.2f} s:", *(f"{t:.2f}" for t in each))
 
@@ -133,23 +139,22 @@ def by_keyboard(station):
 
     def key(title, *keys):
         search = ("search", "--onlyvisible", "--name", title)
-        wait_until(lambda: do(*search), 60)
+        wait_until(lambda: do(*search), 40)
         do(*search, "windowfocus", "--sync")
         time.sleep(2)  # X cannot tell when a window is ready for keys
         do("key", "--delay", 50, *keys)
 
-    process, _ = open_window(station)
-    try:
-        key("^CMR Desktop$", "ctrl+o")
-        key("^Open an extract", *"extract", "period", *"csv", "Return")
-        key("^extract.csv", "space")
-        key(r"^extract.csv\*", "Shift_L")  # the title gains a star once there is a map to save
-        station.screen.save(PICTURES / f"{station.system}-keyboard-map.png")
-        key("^extract.csv", "F1")
-        key("help$", "Shift_L")
-    finally:
-        station.screen.save(PICTURES / f"{station.system}-keyboard-end.png")
-        process.kill()
+    with open_window(station):
+        try:
+            key("^CMR Desktop$", "ctrl+o")
+            key("^Open an extract", *"extract", "period", *"csv", "Return")
+            key("^extract.csv", "space")
+            key(r"^extract.csv\*", "Shift_L")  # the title gains a star once there is a map to save
+            station.screen.save(PICTURES / f"{station.system}-keyboard-map.png")
+            key("^extract.csv", "F1")
+            key("help$", "Shift_L")
+        finally:
+            station.screen.save(PICTURES / f"{station.system}-keyboard-end.png")
 
 
 def speed(station):
