@@ -21,18 +21,17 @@ class Screen:
         self.name, self._pixels = name, pixels
 
     def shows(self, colour):
-        """Where a button of this colour begins, below the tabs, if there is one."""
+        """Whether something as wide as a button has this colour, below the tabs."""
         at = self._pixels.find(blue_first := bytes.fromhex(colour[1:])[::-1], _TABS_BYTES)
         while at >= 0 and self._pixels[at + 240 : at + 243] != blue_first:
             at = self._pixels.find(blue_first, at + 4)
-        down, across = divmod((at - len(self._pixels) + _FRAME_BYTES) // 4, _SIZE[0])
-        return (across, down) if at >= 0 else None
+        return at >= 0
 
     def save(self, path):
         Image.frombytes("RGB", _SIZE, self._pixels[-_FRAME_BYTES:], "raw", "BGRX").save(path)
 
     def do(self, *command):
-        words = ["xdotool", *map(str, command)]
+        words = ["timeout", "20", "xdotool", *map(str, command)]
         return subprocess.run(words, env={"DISPLAY": self.name}, capture_output=True).stdout
 
 

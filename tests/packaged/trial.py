@@ -74,8 +74,9 @@ def journey(station, case, parts, **settings):
         with suppress(FileNotFoundError):
             shutil.copytree(station.chosen / name, PICTURES / name, dirs_exist_ok=True)
     found = json.loads(next(line for line in said.splitlines() if line.startswith("{")))
-    # On Linux, libraries list the fonts and the processors with these.
-    reached = [each for each in found["reached out"] if not re.search("'(fc-list|lscpu)'", each)]
+    # Libraries ask these for the fonts, the processors and the version of Windows.
+    known = "'(fc-list|lscpu)'|cmd.exe /c .ver"
+    reached = [each for each in found["reached out"] if not re.search(known, each)]
     assert not reached, reached
     stray = {path for path in found["written"] if station.chosen.name not in path}
     assert not (stray := {path for path in stray if "CMR Desktop" not in path}), stray
@@ -106,7 +107,6 @@ def after_a_crash(station):
 @contextmanager
 def open_window(station):
     """Gives the time of its launch, once its Open button is on the screen."""
-    station.screen.do("mousemove", 0, 0)
     wait_until(lambda: not station.screen.shows(LIGHT.accent))
     began, process = time.perf_counter(), station.start(station.program("cmr-desktop"))
     try:
@@ -121,15 +121,12 @@ def first_window(station):
     screen, times = station.screen, []
     for _ in range(7):
         with open_window(station) as began:
-            drawn, (across, down) = time.perf_counter() - began, screen.shows(LIGHT.accent)
-            for nudge in range(400):
-                screen.do("mousemove", across + 20 + nudge % 2, down + 10, "sleep", 0.03)
-                if screen.shows(LIGHT.accent_hover):
-                    times.append((drawn, time.perf_counter() - began))
-                    break
-            else:
-                raise AssertionError("the button never answered the mouse")
-    for what, each in zip(("Drawn", "Answers the mouse"), zip(*times, strict=True), strict=True):
+            drawn = time.perf_counter() - began
+            screen.do("search", "--onlyvisible", "--name", "^CMR Desktop$", "windowfocus")
+            screen.do("key", "Tab")
+            wait_until(lambda: screen.shows(LIGHT.text), 20)  # the button's ring, once in focus
+            times.append((drawn, time.perf_counter() - began))
+    for what, each in zip(("Drawn", "Answers a key"), zip(*times, strict=True), strict=True):
         print(f"{what} after {statistics.median(each):.2f} s:", *(f"{t:.2f}" for t in each))
 
 
