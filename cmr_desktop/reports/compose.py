@@ -143,7 +143,7 @@ def _disclosure(release: Release, analyses: Sequence[Section]) -> Section:
     safeguards = [
         "Percentages, entropies, curves, figures and findings are made from the protected counts.",
         "Rare values are pooled or left out, and are replaced by [hidden] in typed text.",
-        f"{WITHHELD} marks a row or column whose total would have given a hidden count back.",
+        f"{WITHHELD} marks a row or column that, with its total, could give a hidden count back.",
         "No single record, patient ID, model or minimum or maximum is included.",
     ]
     check = (

@@ -1,3 +1,6 @@
+from collections import defaultdict
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
@@ -78,6 +81,31 @@ def test_no_hidden_count_can_be_solved_for(rule):
     assert withheld or rule.name == "ten"
 
 
+def breakdown(control, cells):
+    parts = [Count(str(at), Counted.of(each)) for at, each in enumerate(np.transpose(cells))]
+    whole = Count("All", Counted.of(np.sum(cells, axis=1)), tuple(p.heading for p in parts))
+    table = control.protect(Draft("", (Words("Row", ["row"] * len(cells)), *parts, whole)))
+    return np.transpose([column.texts for column in table.columns[1:]]).tolist()
+
+
+def test_two_breakdowns_of_one_total_do_not_give_a_hidden_count_back():
+    """The first makes 13 or 14 and the second at least 14, so there are 7, 7 and 1."""
+    assert breakdown(HES, [[7, 7]]) == breakdown(HES, [[1, 13]]) == [["[c]", "[c]", "15"]]
+    assert breakdown(HES, [[6, 7]]) == [["*", "*", "15"]]
+
+
+@pytest.mark.parametrize("rule", [*RULES.values(), CUSTOM], ids=lambda rule: rule.name)
+def test_a_reader_who_knows_a_total_exactly_cannot_tell_a_hidden_count(rule):
+    cells = np.array(list(product(range(1, rule.smallest), range(43))))
+    alike = defaultdict(set)
+    for (few, rest), shown in zip(cells, breakdown(Control(rule, False), cells), strict=True):
+        if shown[0] == rule.mark and rule.smallest <= few + rest <= 35:
+            alike[few + rest, shown[1]].add(few)
+    # Under a rule that hides zero, the count could also have been that.
+    could_be_zero = {key for key, found in alike.items() if rule.hides_zero and found == {1}}
+    assert {key for key, found in alike.items() if len(found) < 2} <= could_be_zero
+
+
 def test_a_rare_label_takes_its_row_away_and_hidden_cells_are_not_ranked():
     records, missing = Counted.of([20, 7, 20, 20]), Counted.of([2, 7, 6, 10])
     columns = (
@@ -107,6 +135,12 @@ def test_patients_are_never_overcounted_and_decide_as_an_exact_count_would(seed)
     assert HES.allows(counted).tolist() == (exact >= 8).tolist()
 
 
+def test_a_group_is_dominated_by_a_patient_with_half_its_records():
+    patients, groups = np.r_[[1] * 9, 2:11, [20] * 8, 21:31], np.repeat([0, 1], 18)
+    assert Census(patients, 36, 8).is_dominated(groups, 3).tolist() == [True, False, False]
+    assert not Census(None, 36, 8).is_dominated(groups, 3).any()
+
+
 def test_a_patient_has_one_number_whatever_else_is_in_the_upload():
     ids = [f"{number}-Practice-A" for number in range(2000)] + ["7", ""]
     first = patient_numbers(Column.of_text("ID", ids))
@@ -126,6 +160,7 @@ def test_an_entropy_is_the_same_whatever_the_hidden_count():
     assert len({entropy(HES, 10, 12, few) for few in range(8)}) == 1
     assert entropy(Control(None), 99, 1) == pytest.approx(0.0808, abs=1e-4)
     assert entropy(HES, *[2] * 50) == pytest.approx(np.log2(50))
+    assert entropy(HES, 7, 7) == pytest.approx(1)
 
 
 def test_typed_text_loses_rare_values_and_keeps_the_rest():

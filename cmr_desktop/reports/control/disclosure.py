@@ -9,7 +9,7 @@ from cmr_desktop.project.report_settings import Rule
 from cmr_desktop.reports.control.drafts import Count, Derived, Draft, Label, Statistic, Words
 from cmr_desktop.reports.control.people import Counted
 from cmr_desktop.reports.control.protected import Cells, Protected, Why
-from cmr_desktop.reports.control.recovery import recoverable
+from cmr_desktop.reports.control.recovery import fixed_by_exact_totals, recoverable
 
 COUNT_STYLE = ",.0f"
 WITHHELD = "[c]"
@@ -52,7 +52,7 @@ class Control:
         about = "about " if self.rule and value else ""
         return f"{about}{value:,.0f} {noun}{'' if value == 1 else 's'}"
 
-    def coarse(self, values: np.ndarray, step: float) -> np.ndarray:
+    def coarse(self, values: np.ndarray, step: float | np.ndarray) -> np.ndarray:
         return np.round(np.round(values / step) * step, 10) + 0.0 if self.rule else values
 
     def protect(self, draft: Draft) -> Protected:
@@ -108,6 +108,10 @@ class Control:
             ]
             known = _known(self.rule, true.records.ravel(), shown.ravel())
             exposed = recoverable(true.records.ravel(), known, why.ravel() > 0, rows, columns)
+            if draft.totals_recur:
+                exposed |= fixed_by_exact_totals(
+                    true.records.ravel(), known, why.ravel() > 0, exposed, [*rows, *columns]
+                )
             why[exposed.reshape(why.shape)], shown[exposed.reshape(why.shape)] = (
                 Why.RECOVERABLE,
                 np.nan,

@@ -54,7 +54,7 @@ class Statistic(Classified):
 
     values: np.ndarray
     behind: Counted
-    step: float
+    step: float | np.ndarray
     style: str
 
 
@@ -67,6 +67,7 @@ class Draft:
     ranked_by: str = ""  # by protected values, since the true order would rank the hidden ones
     keys: np.ndarray | None = None  # as in the table on the screen
     blocks: np.ndarray | None = None  # rows with the same number share out a whole of their own
+    totals_recur: bool = True  # other tables share them out differently, which can narrow them
     printed: int = 110  # the most rows on a page; Excel and CSV have them all
 
 

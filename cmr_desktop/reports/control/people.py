@@ -99,6 +99,17 @@ class Census:
             return Counted(found.records, np.array([self.distinct(chosen)]))
         return found
 
+    def is_dominated(self, groups: np.ndarray, size: int) -> np.ndarray:
+        """Whether one patient has at least half of each group's records, and so is its median."""
+        records, most = np.bincount(groups, minlength=size), np.zeros(size, int)
+        if self.patients is not None and self.size:
+            at = np.flatnonzero((records <= 2 * self._most_records[1]).take(groups))
+            span = int(self.patients.max()) + 1
+            pairs = groups[at].astype(np.int64) * span + self.patients[at]
+            pairs, counts = np.unique(pairs, return_counts=True)
+            np.maximum.at(most, pairs // span, counts)
+        return (most > 0) & (2 * most >= records)
+
     def distinct(self, chosen: np.ndarray | slice = slice(None)) -> int:
         assert self.patients is not None
         return int(np.count_nonzero(np.bincount(self.patients[chosen])[1:]))

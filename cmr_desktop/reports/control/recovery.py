@@ -51,6 +51,31 @@ def recoverable(
     return withheld
 
 
+def fixed_by_exact_totals(
+    counts: np.ndarray,
+    known: tuple[np.ndarray, np.ndarray],
+    is_hidden: np.ndarray,
+    withheld: np.ndarray,
+    lines: Sequence[Line],
+) -> np.ndarray:
+    """Which further cells to withhold, if other tables had narrowed a line's total to one value.
+
+    Two stars under a total of 15 make 13 or 14, and another breakdown of it may rule out 13.
+    """
+    can_rise, can_fall = (counts < known[1]) | withheld, counts > np.where(withheld, 0, known[0])
+    is_secret, fixed = is_hidden & ~withheld & (counts > 0), np.zeros(len(counts), bool)
+    for line in lines:
+        cells = line[:-1]
+        if is_hidden[line[-1]] or not is_secret[cells].any():
+            continue
+        rises, falls = can_rise[cells], can_fall[cells]
+        can_move = (rises & (falls.sum() > falls)) | (falls & (rises.sum() > rises))
+        if (is_secret[cells] & ~can_move).any():
+            fixed[cells], is_secret[cells] = True, False
+            can_rise[cells], can_fall[cells] = True, counts[cells] > 0
+    return fixed
+
+
 def _leads(ways: dict[int, list[tuple[int, int]]], start: int, goal: int, avoided: int) -> bool:
     seen, trail = {start}, [iter(ways[start])]
     while trail:

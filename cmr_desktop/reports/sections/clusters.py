@@ -134,6 +134,8 @@ def clusters_table(listed: ListedClusters) -> Protected:
         medians = listed.contents(age.name).median(age.values)
         if release.control.rule:
             medians = np.minimum(medians, _OLDEST_SHOWN)
+            is_own = census.is_dominated(listed.rows, listed.size)
+            known = Counted(known.records, np.where(is_own, 1, known.people))
             note += f" Ages are to the nearest 5 years, and stop at {_OLDEST_SHOWN}."
         columns.append(Statistic("Median age", medians, known, 5, "g"))
     note *= bool(release.control.rule)

@@ -93,7 +93,8 @@ def _flow(release: Release, extract: Extract) -> Protected:
         share_of_total(RECORDS),
     )
     note = "The total is the rows that were read."
-    return release.protect(Draft("Rows read, excluded and analysed", columns, note, total=True))
+    title = "Rows read, excluded and analysed"
+    return release.protect(Draft(title, columns, note, total=True, totals_recur=False))
 
 
 def _describe(release: Release, extract: Extract, rule: Filter) -> str:

@@ -29,7 +29,9 @@ def protected_entropy(table: Crosstab, control: Control) -> np.ndarray:
     is_small = table.count < control.smallest
     group, shown = table.group[~is_small], rounded(table.count[~is_small])
     pool = rounded(table.totals(is_small))
-    fewest = np.ceil(pool / max(control.smallest - 1, 1))
+    # Rounding up must not invent a kind: seven women and seven men are two, though they make 15.
+    least = pool - (control.rule.base // 2 if control.rule else 0)
+    fewest = np.ceil(least / max(control.smallest - 1, 1))
     kinds = np.clip(rounded(table.kinds(is_small)), np.maximum(fewest, 1), np.maximum(pool, 1))
     total = np.bincount(group, shown, table.groups) + pool
     weighted = np.bincount(group, shown * np.log2(shown), table.groups)

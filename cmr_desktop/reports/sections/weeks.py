@@ -144,7 +144,9 @@ class Weeks:
                 columns += _rates(table["List size"].values, table[incidence.RATE].values, most)
         columns.append(Words("Note", texts_of(table["Note"])))
         note = "Incident means first or new. ‘At most’ adds every record that has no type."
-        protected = release.protect(Draft(f"Weekly incidence: {name}", columns, note))
+        protected = release.protect(
+            Draft(f"Weekly incidence: {name}", columns, note, totals_recur=False)
+        )
         line = ESTIMATE if any(c.name == ESTIMATE for c in protected.columns) else AT_MOST
         words = f"{on_screen.description} A gap is a hidden count."
         group = "" if breakdown is Breakdown.NONE else breakdown.value
