@@ -86,7 +86,11 @@ def description_table(
                 f"% {side}", Kind.DERIVED, share, style=".1%", counts=headings, explanation=about
             ),
         ]
-        totals.append(Field(headings[1], Kind.COUNT, np.full(len(values), rows.sum())))
+        known = np.array([np.count_nonzero(~np.isnan(each[rows])) for each in values], int)
+        totals += [
+            Field(f"Known {side}", Kind.COUNT, known, explanation=f"{about}, those with a value"),
+            Field(headings[1], Kind.COUNT, np.full(len(values), rows.sum())),
+        ]
     return Table("the important variables", (*fields, *totals))
 
 

@@ -54,6 +54,7 @@ def balance_table(
     """Each term among cases and controls. Both differences are over the spread before matching."""
     terms, sets = encoder.terms, (*before, *after)
     means, variances = np.full((2, len(sets), len(terms)), np.nan)
+    sizes = np.zeros((len(sets), len(terms)), int)
     for at, term in enumerate(terms):
         progress.check()
         values = term_values(dataset, encoder, term)
@@ -61,6 +62,7 @@ def balance_table(
             known = values[rows]
             if len(known := known[~np.isnan(known)]):
                 means[place, at], variances[place, at] = known.mean(), known.var()
+                sizes[place, at] = len(known)
     spread = np.sqrt((variances[0] + variances[1]) / 2)
     gaps = [ratio(means[at] - means[at + 1], spread) for at in (0, 2)]
     order = np.argsort(-np.nan_to_num(np.abs(gaps[0])), stable=True)
@@ -72,7 +74,8 @@ def balance_table(
         Field("After", Kind.STATISTIC, gaps[1][order], style="+.3f", explanation=about),
     ]
     counts = []
-    for side, mean, rows in zip(("cases", "controls"), means[2:, order], after, strict=True):
+    sides = zip(("cases", "controls"), means[2:, order], sizes[2:, order], after, strict=True)
+    for side, mean, size, rows in sides:
         share, average = np.where(is_number, np.nan, mean), np.where(is_number, mean, np.nan)
         headings = f"{side.capitalize()} (n)", f"All {side} (n)"
         fields += [
@@ -81,6 +84,7 @@ def balance_table(
         ]
         counts += [
             Field(headings[0], Kind.COUNT, np.round(share * len(rows)), style=",.0f"),
+            Field(f"Known, {side}", Kind.COUNT, size, explanation="Those with a value"),
             Field(headings[1], Kind.COUNT, np.full(len(terms), len(rows))),
         ]
     return Table("the balance of the matched controls", (*fields, *counts))

@@ -48,6 +48,8 @@ class Releasable:
 
 def releasable(project: Project, table: Table, rows: np.ndarray | None = None) -> Releasable:
     """It is counted afresh under the project's rule. Given `rows`, only those are kept."""
+    if not table.fields and table is not MAP_PICTURE:
+        raise InputError("There is no table here yet.")
     release = Release(project, settings_of(project).rule)
     found = (
         (topic, make)

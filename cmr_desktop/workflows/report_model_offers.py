@@ -26,6 +26,8 @@ def prediction_offers(release: Release, run: PredictionRun, table: Table) -> Ite
     yield run.missing, made.missing
     yield tables.left_out_table(run), made.left_out
     yield tables.outcomes_table(run), made.outcomes
+    if run.matching:
+        yield run.matching.balance, partial(made.balance, run.matching)
     later = run.validation.outcomes if run.validation else ()
     for each in later:
         yield each.table, partial(made.assessed, each.assessments, "The later file")
@@ -63,6 +65,7 @@ def screening_offers(release: Release, run: ScreenRun) -> Iterator[Offer]:
     yield screening.patterns_table(run), made.patterns
     yield screening.scores_table(run), lambda: replace(made.roc(), beside=made.scores())
     yield screening.inputs_table(run), made.inputs
+    yield screening.convergence_figure(run).table, made.convergence
     yield screening.cohort_table(run.cohort), made.cohort
     for score in Score:
         cutoffs = partial(lambda s: replace(made.roc(), beside=made.cutoffs(s)), score)

@@ -2,10 +2,16 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from cmr_desktop.clustermap.weekly.incidence import Breakdown
+from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.tables import Table
 from cmr_desktop.prediction import tables as prediction_tables
+from cmr_desktop.prediction.demo import DEMO_SETTINGS
+from cmr_desktop.prediction.settings import Model, Outcome
+from cmr_desktop.project.project import Project
 from cmr_desktop.project.report_settings import ReportSettings, Rule
 from cmr_desktop.reports.control.disclosure import Unclassified
 from cmr_desktop.reports.document import Chart, shown_table, table_of
@@ -13,9 +19,12 @@ from cmr_desktop.reports.export import pack_files
 from cmr_desktop.reports.text import protected_text
 from cmr_desktop.screening import tables as screening_tables
 from cmr_desktop.screening.settings import Score
+from cmr_desktop.workflows.predicting import compare
+from cmr_desktop.workflows.prediction_uses import match
 from cmr_desktop.workflows.report_exhibits import MAP_PICTURE, releasable
 from cmr_desktop.workflows.reporting import make_report
 from tests import report_data as data
+from tests.map_data import extract_of
 from tests.report_data import PROGRESS, RARE_AGE, RARE_TERM, csv_rows, planted_project, text_of
 
 COMMENTS = f"One man aged {RARE_AGE} had {RARE_TERM}."
@@ -113,6 +122,8 @@ def test_every_table_on_the_map_and_weekly_tabs_is_copied_under_control(patients
     for table in (run.records_table, update.latest_records, project.extract.preview(5)):
         with pytest.raises(Unclassified):
             releasable(project, table)
+    with pytest.raises(InputError, match="no table here yet"):
+        releasable(project, Table("", ()))
 
 
 def test_prediction_is_reported_and_copied_under_control():
@@ -133,6 +144,38 @@ def test_prediction_is_reported_and_copied_under_control():
         assert len(shown_table(releasable(project, table).exhibit))
 
 
+def test_a_mean_of_a_few_known_values_is_hidden_and_balance_is_released(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"Weight": rng.normal(70, 9, 600).round(1), "Died": np.arange(600) % 4})
+    frame["Died"] = (frame["Died"] == 0).astype(int)
+    frame["Troponin"] = np.where(frame["Died"], np.nan, rng.uniform(1, 99, 600).round(1))
+    frame.loc[np.flatnonzero(~frame["Died"].astype(bool))[100:], "Troponin"] = np.nan
+    frame.loc[[0, 4], "Troponin"] = 812.4, 812.6
+    extract, outcome = extract_of(frame, tmp_path), Outcome(column="Died", positive=("1",))
+    settings = DEMO_SETTINGS.but(
+        outcomes=(outcome,), important=("Weight", "Troponin"), trusted=("Troponin",),
+        afterwards=(), repeats=1, models=(Model.AUTOENCODER, Model.SIMPLE_REG),
+    )  # fmt: skip
+    run = match(compare(extract, settings, PROGRESS), extract, outcome, 2, PROGRESS)
+    project = Project(extract, prediction=run)
+    for shown, heading in (
+        (run.outcomes[0].description, "Mean with"),
+        (run.matching.balance, "Mean, cases"),
+    ):
+        assert 812.5 in shown[heading].values
+        table = releasable(project, shown).exhibit
+        means = dict(zip(table.texts("Variable"), table.texts(heading), strict=True))
+        assert means.get("Troponin", "*") == "*"  # or its row is left out
+        assert float(means["Weight"]) == pytest.approx(70, abs=3)
+    assert abs(table.values("After")[table.texts("Variable").index("Weight")]) < 0.5
+    assert not np.diff(np.isnan(table.values("Before")).astype(int)).min(initial=0)  # hidden last
+    document = make_report(project, (), ReportSettings(), PROGRESS).document
+    text = "".join(protected_text(table_of(each)) for each in document.numbers)
+    assert "Mean, controls" in text
+    assert "Troponin\t*" in text
+    assert "812." not in text
+
+
 def test_screening_is_reported_and_copied_under_control():
     settings = ReportSettings(rule_name="ten")
     project = replace(data.screening_project(), report=settings)
@@ -145,6 +188,7 @@ def test_screening_is_reported_and_copied_under_control():
     for table in (
         *(screening_tables.cohort_table(run.cohort), screening_tables.patterns_table(run)),
         screening_tables.cutoffs_table(run, Score.PAPER),
+        screening_tables.convergence_figure(run).table,
         screening_tables.subgroups_table(run, Score.LOGISTIC),
     ):
         assert len(shown_table(releasable(project, table).exhibit))

@@ -1,6 +1,7 @@
 """The prediction section, which reports what TRIPOD+AI asks of results."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from cmr_desktop.reports.sections.accuracy import AUC, said_estimate
 from cmr_desktop.reports.sections.prediction_tables import PredictionTables, synthetic_table
 from cmr_desktop.reports.sections.release import NOT_A_DEVICE, Part, Release, settings_of
 
-_MOST_IN_FULL = 3
+_MOST_IN_FULL, _MOST_BALANCED = 3, 15
 _METHOD = (
     "Each model was fitted on about 70% of the records and tested on the rest. Blanks were filled, "
     "and inputs chosen, within the training records alone. The AUC is the chance that a record "
@@ -111,6 +112,7 @@ def _later_uses(made: PredictionTables) -> Iterator[Block]:
         )
         yield Heading("Matched controls")
         yield f"Cases matched: {cases}. Controls, up to {matching.ratio} for each: {controls}."
+        yield from filter(len, [replace(made.balance(matching), printed=_MOST_BALANCED)])
 
 
 def _cautions(release: Release, run: PredictionRun) -> Iterator[str]:

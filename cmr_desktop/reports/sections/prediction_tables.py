@@ -9,7 +9,7 @@ from cmr_desktop.learning.metrics import Curve, Estimate
 from cmr_desktop.prediction import tables
 from cmr_desktop.prediction.assessment import EVENTS, PATIENTS, RECORDS
 from cmr_desktop.prediction.measures import RECALL
-from cmr_desktop.prediction.results import Assessment, OutcomeResult, PredictionRun
+from cmr_desktop.prediction.results import Assessment, Matching, OutcomeResult, PredictionRun
 from cmr_desktop.prediction.settings import Model
 from cmr_desktop.reports.control.drafts import (
     Classified,
@@ -30,11 +30,18 @@ from cmr_desktop.reports.sections.release import Release
 Assessments = Mapping[Model, Assessment]
 WITH_OUTCOME = "With the outcome"
 _UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+_NO_PATIENTS = np.iinfo(np.int32).max  # behind a value that is about nobody, so is never hidden
 _STEPS_OF_A_MEAN = np.array([0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000])
 
 
 def texts(table: Table, heading: str) -> list[str]:
     return [table[heading].text(row).strip() for row in range(len(table))]
+
+
+def _known(table: Table, heading: str) -> np.ndarray:
+    """How many records have a value. A table that does not say is taken to rest on one."""
+    has_it = any(field.heading == heading for field in table.fields)
+    return table[heading].values if has_it else np.ones(len(table), int)
 
 
 class PredictionTables:
@@ -233,7 +240,7 @@ class PredictionTables:
 
     def description(self, result: OutcomeResult, name: str) -> Protected:
         """Without standard deviations, which give the counts of a two-valued column back."""
-        table, rule = result.description, self.release.control.rule
+        table = result.description
         having = table["Records with"].values + table["Records without"].values
         named = self.at_least(np.where(np.isnan(having), result.records, having))
         columns: list[Classified] = [
@@ -241,18 +248,58 @@ class PredictionTables:
         ]
         for side, size in (("with", result.events), ("without", result.records - result.events)):
             counts, everyone = table[f"Records {side}"].values, self.at_least([size])
-            step = _STEPS_OF_A_MEAN[
-                np.searchsorted(_STEPS_OF_A_MEAN, (rule.base if rule else 0) / size)
-            ]
+            known = self.at_least(_known(table, f"Known {side}"))
             top, bottom = f"Having it, {side}", f"All {side}"
             columns += [
-                Statistic(f"Mean {side}", table[f"Mean {side}"].values, everyone, step, ",.1f"),
+                self._mean(table, f"Mean {side}", known, np.isnan(counts)),
                 Count(top, Counted(counts, self.at_least(np.nan_to_num(counts)).people)),
                 Count(bottom, everyone[np.zeros(len(table), int)], is_listed=False),
                 share(f"Share {side}", top, bottom),
             ]
         note = "With and without the outcome."
         return self._protect(f"The important variables: {name}", tuple(columns), note)
+
+    def balance(self, matching: Matching) -> Protected:
+        table, sides = matching.balance, list[Classified]()
+        having, rarer, sizes = list[Counted](), list[Counted](), list[np.ndarray]()
+        # No patient is a control twice.
+        for side, counted in (("cases", self.at_least), ("controls", Counted.of)):
+            top, bottom = side.capitalize(), f"All {side}"
+            counts, known = table[f"{top} (n)"].values, _known(table, f"Known, {side}")
+            is_number = np.isnan(counts)
+            having.append(counted(np.where(is_number, known, counts)))
+            rarer.append(fewer(having[-1], counted(known - np.nan_to_num(counts))))
+            sizes.append(known)
+            sides += [
+                self._mean(table, f"Mean, {side}", counted(known), is_number),
+                Count(top, Counted(counts, having[-1].people)),
+                Count(bottom, counted(table[f"{bottom} (n)"].values), is_listed=False),
+                share(f"Share of {side}", top, bottom),
+            ]
+        # Beside a count of zero, a difference would give the other side's count back.
+        least, step = fewer(*rarer), self._step(np.minimum(*sizes)) / 2
+        least = Counted(np.maximum(least.records, 1), least.people)
+        named = Counted.of(np.maximum(*(each.people for each in having)))
+        columns = (
+            Label("Variable", self.release.screen(texts(table, "Variable")), named),
+            *(Statistic(h, table[h].values, least, step, "+.2f") for h in ("Before", "After")),
+            *sides,
+        )
+        note = "Before and after are standardised differences. The rest is after matching."
+        done = self._protect("The balance of the matched controls", columns, note)
+        # The screen's order would place each hidden difference between two that are shown.
+        return done.take(np.lexsort((done.texts("Variable"), -np.abs(done.values("Before")))))
+
+    def _mean(self, table: Table, heading: str, known: Counted, is_number: np.ndarray) -> Statistic:
+        """It rests on the records that have a value, which may be far fewer than its group."""
+        behind = Counted(*np.where(is_number, (known.records, known.people), _NO_PATIENTS))
+        return Statistic(heading, table[heading].values, behind, self._step(known.records), ",.1f")
+
+    def _step(self, records: np.ndarray) -> np.ndarray:
+        """So coarse that a mean of noughts and ones says no more than a rounded count."""
+        rule = self.release.control.rule
+        least = (rule.base if rule else 0) / np.maximum(records, 1)
+        return _STEPS_OF_A_MEAN[np.searchsorted(_STEPS_OF_A_MEAN, least)]
 
     def _counts(self, table: Table) -> tuple[Count, Count]:
         def counted(heading: str) -> Counted:
@@ -278,7 +325,7 @@ class PredictionTables:
 
 def synthetic_table(release: Release, table: Table) -> Protected:
     """For the simulation study alone, which has no patients."""
-    nobody = Counted.of([np.iinfo(np.int32).max])
+    nobody = Counted.of([_NO_PATIENTS])
     columns = [
         Words(field.heading, texts(table, field.heading))
         if field.labels is not None

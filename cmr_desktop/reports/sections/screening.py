@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.learning.metrics import auc_estimate
+from cmr_desktop.learning.metrics import auc_estimate, ratio
 from cmr_desktop.project.report_settings import Topic
 from cmr_desktop.records.wording import listed
 from cmr_desktop.reports.control.drafts import (
@@ -20,7 +20,7 @@ from cmr_desktop.reports.control.drafts import (
 )
 from cmr_desktop.reports.control.people import Census, Counted
 from cmr_desktop.reports.control.protected import Protected
-from cmr_desktop.reports.document import Block, Chart, Heading, Notice
+from cmr_desktop.reports.document import Block, Chart, Heading, Notice, Shape
 from cmr_desktop.reports.sections import accuracy
 from cmr_desktop.reports.sections.accuracy import AUC, SENSITIVITY, fewer, said_estimate
 from cmr_desktop.reports.sections.release import NOT_A_DEVICE, Part, Release, settings_of
@@ -61,7 +61,8 @@ class ScreenTables:
             Count(ENCOUNTERS, counts),
             share_of_total(ENCOUNTERS),
         )
-        return self.release.protect(Draft("Encounters excluded and screened", columns, total=True))
+        title = "Encounters excluded and screened"
+        return self.release.protect(Draft(title, columns, total=True, totals_recur=False))
 
     def cohort(self) -> Protected:
         leading, groups, blocks = self._groups()
@@ -152,6 +153,24 @@ class ScreenTables:
             share("Share of opposite", "Opposite group with it", "Opposite group"),
         )
         return self.release.protect(Draft("The dominant patterns", columns))
+
+    def convergence(self) -> Chart:
+        """As shares, since an error itself is a sum over the group's terms."""
+        fits = self.run.case_patterns.convergence, self.run.other_patterns.convergence
+        group = np.repeat([0, 1], [len(fit.errors) for fit in fits])
+        behind = Counted.joining(self.cases, self.others)[group]
+        sweeps = np.hstack([np.arange(len(fit.errors)) + 1.0 for fit in fits])
+        errors = np.hstack([ratio(fit.errors, fit.errors[:1]) for fit in fits])
+        columns = (
+            Words("Group", [(tables.CASES, tables.OTHERS)[at] for at in group]),
+            Statistic("Sweep", sweeps, behind, 1, ".0f"),
+            Statistic("Error", errors, behind, 0.001, ".1%"),
+        )
+        words = "The error of each group’s decomposition, as a share of that after the first sweep."
+        table = self.release.protect(Draft("Convergence", columns, words))
+        return Chart(
+            table.title, Shape.LINES, table, "Sweep", ("Error",), words, "Sweep", "Error", "Group"
+        )
 
     def inputs(self) -> Protected:
         uses = dict.fromkeys(self.run.left_out, "Left out") | self.run.screen.inputs
