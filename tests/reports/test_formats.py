@@ -10,7 +10,12 @@ from pypdf import PdfReader
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.project.project import Project
 from cmr_desktop.project.report_settings import Format, ReportSettings, Topic
+from cmr_desktop.reports.compose import titled
+from cmr_desktop.reports.control.disclosure import Control
+from cmr_desktop.reports.control.drafts import Draft, Words
+from cmr_desktop.reports.document import Section
 from cmr_desktop.reports.export import pack_files, write_report
+from cmr_desktop.reports.formats.pdf import write_pdf
 from cmr_desktop.workflows.mapping import rename_cluster
 from cmr_desktop.workflows.opening import open_demo
 from cmr_desktop.workflows.reporting import make_report
@@ -27,6 +32,18 @@ def document_of(project, internal=False, **settings):
 @pytest.fixture(scope="module")
 def plain():
     return Project(open_demo(500))
+
+
+def test_a_tables_note_is_never_alone_on_a_page():
+    def table(rows):
+        columns = (Words("Row", [f"row{at}" for at in range(rows)]),)
+        return Control(None).protect(Draft("Rows", columns, "The note."))
+
+    for rows in range(38, 46):
+        document = titled("Title", Control(None), [Section("Result", [table(rows)])])
+        last = PdfReader(io.BytesIO(write_pdf(document, PROGRESS))).pages[-1].extract_text()
+        assert "The note." in last
+        assert f"row{rows - 1}" in last
 
 
 def test_awkward_text_stays_text_in_every_format(tmp_path):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from reportlab.pdfbase.pdfmetrics import stringWidth
@@ -13,8 +14,8 @@ from cmr_desktop.reports.formats.fonts import BOLD, REGULAR
 ACCENT, INK, MUTED, RULE, TINT, WARNING = (
     "#0b4f8f", "#1c2733", "#55636f", "#c9d1d9", "#edf2f7", "#a3201a",
 )  # fmt: skip
-MARGIN, WIDTH = 51.0, 493.0  # in points, as are the next four
-TABLE_TYPE, PADDING = 7.5, 3.5
+MARGIN, WIDTH = 51.0, 493.0  # in points, as are the next five
+TABLE_TYPE, PADDING, _GUTTER = 7.5, 3.5, 7.0
 _NARROWEST_TEXT, _WIDEST_TEXT = 84.0, 300.0
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -45,10 +46,17 @@ def printed_columns(table: Protected) -> list[Cells]:
     return [column.take(rows) for column in table.columns]
 
 
+def gutters(columns: list[Cells]) -> list[float]:
+    """Room before text that follows a number, or the two would read as one cell."""
+    follows = (a.values is not None and b.values is None for a, b in pairwise(columns))
+    return [0, *(_GUTTER * is_so for is_so in follows)]
+
+
 def pieces(table: Protected) -> list[Piece]:
     """A table too wide for the page is continued below, under its first column again."""
     columns = printed_columns(table)
-    least, wanted = np.transpose([_widths(column, table.has_total) for column in columns])
+    widths = np.transpose([_widths(column, table.has_total) for column in columns])
+    least, wanted = widths + gutters(columns)
     groups = [[0]]
     for at in range(1, len(columns)):
         if len(groups[-1]) > 1 and least[groups[-1]].sum() + least[at] > WIDTH:

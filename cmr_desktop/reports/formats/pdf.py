@@ -49,6 +49,7 @@ ACCENT, INK, MUTED, RULE, TINT, WARNING = map(  # as text, they would be parsed 
 )
 _ROOM_TO_START, _ROOM_TO_WRITE, _NAMES_WIDTH = 110, 30, 125
 _KEPT_WHOLE = 12  # rows
+_FEWEST_ROWS = 3  # on either side of a page break, counting the heading or the note
 _LAST_PAGE = "last"
 
 
@@ -136,37 +137,39 @@ def _flowables(document: Document, block: Block) -> Iterator[Flowable]:
             caption = _text(document.caption(block), _CAPTION)
             yield KeepTogether([caption, picture, _text(block.description, _NOTE)])
         case Protected():
-            for at, piece in enumerate(layout.pieces(block)):
+            pieces = layout.pieces(block)
+            for at, piece in enumerate(pieces):
                 size = len(piece.columns[0].texts)
                 yield CondPageBreak(_ROOM_TO_START if size > _KEPT_WHOLE else 70 + 15 * size)
                 yield _text(document.caption(block) + " (continued)" * bool(at), _CAPTION)
-                yield _table(piece, block.has_total)
-            yield _text(footnote(block), _NOTE)
+                yield _table(piece, block.has_total, footnote(block) * (piece is pieces[-1]))
 
 
-def _ruled(padding: float) -> list[Any]:
+def _ruled(padding: float, last: int = -1) -> list[Any]:
     whole = (0, 0), (-1, -1)
     return [
         ("FONT", *whole, REGULAR, layout.TABLE_TYPE, layout.TABLE_TYPE * 1.4),
         ("TEXTCOLOR", *whole, INK),
         ("VALIGN", *whole, "TOP"),
-        ("LINEBELOW", *whole, 0.3, RULE),
+        ("LINEBELOW", (0, 0), (-1, last), 0.3, RULE),
         *((f"{side}PADDING", *whole, layout.PADDING) for side in ("LEFT", "RIGHT")),
         *((f"{side}PADDING", *whole, padding) for side in ("TOP", "BOTTOM")),
     ]
 
 
-def _table(piece: layout.Piece, has_total: bool) -> Table:
+def _table(piece: layout.Piece, has_total: bool, note: str) -> Table:
     right = [column.values is not None for column in piece.columns]
+    gutters = layout.gutters(piece.columns)
 
     def cell(text: str, at: int, bold: bool) -> str | Paragraph:
         # Plain strings are many times quicker, but cannot change font or break a long word.
         if text.isprintable() and all(font_for(character) == REGULAR for character in set(text)):
             if right[at] and not bold:
                 return text
-            room = piece.widths[at] - 2 * layout.PADDING
+            width = piece.widths[at] - gutters[at]
+            room = width - 2 * layout.PADDING
             lines = simpleSplit(text, BOLD if bold else REGULAR, layout.TABLE_TYPE, room)
-            if all(layout.width_of(line, bold) <= piece.widths[at] + 1 for line in lines):
+            if all(layout.width_of(line, bold) <= width + 1 for line in lines):
                 return "\n".join(lines)
         return _text(text, _CELL[bold, right[at]])
 
@@ -176,15 +179,24 @@ def _table(piece: layout.Piece, has_total: bool) -> Table:
         [cell(text, at, r in bold) for at, text in enumerate(row)] for r, row in enumerate(rows)
     ]
     style = [
-        *_ruled(1.8),
+        *_ruled(1.8, len(rows) - 1),
         *(("FONTNAME", (0, row), (-1, row), BOLD) for row in bold),
         ("BACKGROUND", (0, 0), (-1, 0), TINT),
         ("VALIGN", (0, 0), (-1, 0), "BOTTOM"),
         ("LINEBELOW", (0, 0), (-1, 0), 0.8, ACCENT),
         *(("ALIGN", (at, 0), (at, -1), "RIGHT") for at in range(len(right)) if right[at]),
+        *(("LEFTPADDING", (at, 0), (at, -1), layout.PADDING + g) for at, g in enumerate(gutters)),
     ]
+    if note:  # as a row, so that it is never alone on the next page
+        last = len(data)
+        data.append([_text(note, _NOTE), *[""] * (len(right) - 1)])
+        foot = (0, last), (-1, last)
+        style += [("SPAN", *foot), ("LEFTPADDING", *foot, 0), ("TOPPADDING", *foot, 3)]
     is_tall = any(len(text) > 1000 for row in rows for text in row)
-    return Table(data, piece.widths, style=style, repeatRows=1, splitInRow=int(is_tall))
+    return Table(
+        data, piece.widths, style=style, repeatRows=1, splitInRow=int(is_tall), spaceAfter=6,
+        rowSplitRange=None if is_tall else (_FEWEST_ROWS, -_FEWEST_ROWS),
+    )  # fmt: skip
 
 
 def _decorate(document: Document, progress: Progress, canvas: Canvas, _: object) -> None:

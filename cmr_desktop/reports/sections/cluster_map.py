@@ -76,7 +76,7 @@ def _findings(clusters: ListedClusters, table: Protected) -> Iterator[str]:
     sentence = f"The records form {counted(clusters.large, 'cluster')}"
     sentence += " large enough to show" * bool(release.control.rule)
     if left := table.said("Share", len(table) - 1):
-        sentence += f", and {left} of them are in none"
+        sentence += f", and {left} of the records are in none"
     yield f"{sentence}."
     largest = int(np.nan_to_num(table.values(RECORDS)[: len(clusters.numbers)]).argmax())
     if size := table.said("Share", largest):

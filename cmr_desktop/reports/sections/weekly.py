@@ -49,7 +49,7 @@ def weekly_part(clusters: ListedClusters, update: Update, progress: Progress) ->
         weeks = Weeks(release, update, trends)
         progress.check()
         alerts = alerts_table(weeks)
-        findings[1:1] = _about_alerts(alerts)
+        findings[1:1] = _about_alerts(alerts, bool(release.control.rule))
         blocks += [
             Heading("Alerts and incidence"),
             _watch_sentence(weeks),
@@ -150,14 +150,18 @@ def _watch_sentence(weeks: Weeks) -> str:
     return f"{sentence}. With no earlier year loaded, a seasonal rise can look unusual."
 
 
-def _about_alerts(alerts: Protected) -> Iterator[str]:
+def _about_alerts(alerts: Protected, is_rounded: bool) -> Iterator[str]:
     said: dict[str, dict[str, str]] = {}
     for row, kind in enumerate(alerts.texts("Alert")):
         what, among, week, seen, usual = (
             alerts.said(heading, row)
             for heading in ("What", "Among", "From week", RECORDS, "Expected")
         )
-        against = f"where {usual} would be usual" if usual else "where few would be usual"
+        seen, usual = (
+            f"about {count}" if is_rounded and count not in ("", "0") else count
+            for count in (seen, usual)
+        )
+        against = f"where {'few or none' if usual in ('', '0') else usual} would be usual"
         subject, sentence = {
             "Grew": (what, f"{what} has grown for {among}: {seen} cases in {week}, {against}."),
             "Fell silent": (among, f"{among} has sent no records since week {week}."),
