@@ -16,7 +16,9 @@ from cmr_desktop.reports.text import inert
 _BATCH_CELLS = 500_000
 
 
-def write_understood(extract: Extract, path: Path, progress: Progress) -> None:
+def write_understood(
+    extract: Extract, path: Path, progress: Progress, first_line: str = ""
+) -> None:
     if path.exists() and any(read.exists() and path.samefile(read) for read in extract.files_read):
         raise InputError(f"{path.name} is one of the files that were opened. Choose another name.")
     columns = [
@@ -31,6 +33,7 @@ def write_understood(extract: Extract, path: Path, progress: Progress) -> None:
     headings = _quoted(pa.array([inert(column.name) for column in columns]), alone)
     rows, step = len(extract.dataset), _BATCH_CELLS // len(columns) + 1
     with replacing(path) as (staged,), staged.open("w", encoding="utf-8", newline="") as file:
+        file.write(f"{first_line}\n" * bool(first_line))
         file.write(",".join(headings.to_pylist()) + "\n")
         for start in range(0, rows, step):
             progress.report(start / rows, "Writing the table")

@@ -289,7 +289,9 @@ def test_stacking_choosing_headings_and_saving(user):
     user.chooses(user.screen.files, "Stack")
     saved = user.picks(None, "saved-CONFIDENTIAL.csv")
     user.chooses(user.screen.files, "Save")
-    assert saved.read_text() == "Age,Sex\n4,F\n5,M\n"
+    marking, table = saved.read_text().split("\n", 1)
+    assert marking.startswith("CONFIDENTIAL")
+    assert table == "Age,Sex\n4,F\n5,M\n"
     user.chooses(user.screen.files, "Choose the row")
     user.dialog.row.setValue(0)
     assert len(user.confirms().dataset) == 4

@@ -10,7 +10,7 @@ from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import Choices, Layout
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.wording import counted, listed
-from cmr_desktop.reports.confidential import destination
+from cmr_desktop.reports.confidential import FIRST_LINE, destination
 from cmr_desktop.reports.understood import write_understood
 from cmr_desktop.ui.tabs.data.columns_view import ColumnsView
 from cmr_desktop.ui.tabs.data.editor import Editor
@@ -127,7 +127,8 @@ class ExtractScreen(QWidget):
         extract, workspace = self._editor.extract, self._editor.workspace
 
         def write(progress: Progress) -> Path:
-            write_understood(extract, path := destination(Path(name), extract.files_read), progress)
+            path = destination(Path(name), extract.files_read)
+            write_understood(extract, path, progress, FIRST_LINE)
             return path
 
         def saved(path: Path) -> None:
