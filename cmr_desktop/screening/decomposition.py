@@ -15,6 +15,7 @@ from cmr_desktop.screening.least_absolute import LeastAbsolute
 CLOSE_ENOUGH = 1e-7  # the paper's limit on the change in U Vᵀ from one sweep to the next
 MOST_SWEEPS = 100
 _PATIENCE = 3
+_PAPERS_RANK, _WORTH_A_SWEEP = 4, 1e-3  # the least share of the error that a sweep must remove
 _DEPENDENT = 1e-6
 
 
@@ -94,7 +95,8 @@ def _alternate(
     left = largest_columns(matrix, rank)
     columns, rows = LeastAbsolute(matrix.T, weights.T, rank), LeastAbsolute(matrix, weights, rank)
     fitted, errors, changes = np.zeros_like(matrix), list[float](), [np.inf]
-    while changes[-1] >= CLOSE_ENOUGH and len(errors) < MOST_SWEEPS:
+    most_sweeps = MOST_SWEEPS * _PAPERS_RANK // max(rank, _PAPERS_RANK)
+    while changes[-1] >= CLOSE_ENOUGH and len(errors) < most_sweeps:
         right = columns.solve(left, progress)
         left = rows.solve(right, progress)
         before, fitted = fitted, left @ right.T
@@ -103,5 +105,12 @@ def _alternate(
         changes.append(float(np.linalg.norm(fitted - before)))
         # Near ties can leave the fit trembling in its last digits, to no purpose.
         if len(errors) > _PATIENCE and errors[-1] >= errors[-1 - _PATIENCE] * (1 - 1e-7):
+            break
+        # At higher ranks each sweep is slow, and the last dozen gain next to nothing.
+        if (
+            rank > _PAPERS_RANK
+            and len(errors) > 1
+            and errors[-1] > errors[-2] * (1 - _WORTH_A_SWEEP)
+        ):
             break
     return Decomposition(left, right, Convergence(np.array(errors), np.array(changes[1:])))

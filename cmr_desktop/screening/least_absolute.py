@@ -14,6 +14,8 @@ _NUDGE = 1e-8  # of the targets' scale; much less is lost in rounding at higher 
 _TOLERANCE = 1e-9
 _SINGULAR = 1e-7
 _STEPS_PER_UNKNOWN = 50
+_FEW_UNKNOWNS = 4  # with more, updating an inverse is quicker than finding it afresh
+_MOST_UPDATES = 20  # before rounding errors are cleared
 _BLOCK_CELLS = 200_000  # larger blocks of problems fall out of the processor's cache
 
 
@@ -66,10 +68,11 @@ def _descend(
 ) -> np.ndarray:
     """Improve each basis until no edge from it goes downhill."""
     unfinished, across = np.arange(len(bases)), np.ascontiguousarray(design.T)
-    for _ in range(_STEPS_PER_UNKNOWN * design.shape[1]):
+    for step in range(_STEPS_PER_UNKNOWN * design.shape[1]):
         progress.check()
         basis, each = bases[unfinished], np.arange(len(unfinished))[:, None]
-        edges = np.linalg.inv(design[basis])  # each column frees one row and keeps the others
+        if design.shape[1] <= _FEW_UNKNOWNS or step % _MOST_UPDATES == 0:
+            edges = np.linalg.inv(design[basis])  # each column frees one row and keeps the others
         residuals = targets - np.einsum("pij,pj->pi", edges, targets[each, basis]) @ across
         pulls = np.copysign(weights, residuals)
         pulls[each, basis] = 0
@@ -85,7 +88,19 @@ def _descend(
         bases[unfinished, freed] = _weighted_median(
             residuals[going], direction @ across, pulls[going], slopes[going, freed]
         )
+        if design.shape[1] > _FEW_UNKNOWNS:
+            edges = _pivoted(edges[going], freed, design[bases[unfinished, freed]])
     return bases
+
+
+def _pivoted(edges: np.ndarray, freed: np.ndarray, entering: np.ndarray) -> np.ndarray:
+    """Each basis's inverse once its freed row has given way to the entering one."""
+    each = np.arange(len(freed))
+    rates = (entering[:, None] @ edges)[:, 0]
+    pivots = edges[each, :, freed] / rates[each, freed, None]
+    edges -= pivots[:, :, None] * rates[:, None]
+    edges[each, :, freed] = pivots
+    return edges
 
 
 def _weighted_median(

@@ -96,3 +96,11 @@ def test_plain_l1_drops_rare_terms_and_the_weighted_form_keeps_most():
     )
     assert (np.abs(plain).max(axis=1) > 1e-6).sum() <= 6
     assert (np.abs(weighted).max(axis=1) > 1e-6).mean() > 0.5
+
+
+def test_a_high_rank_stops_once_the_error_has_all_but_stopped_falling():
+    matrix = np.random.default_rng(0).random((30, 80))
+    for rank, is_hasty in ((4, False), (8, True)):
+        errors = decompose_l1(matrix, np.ones_like(matrix), rank, Progress()).convergence.errors
+        slow_sweeps = np.count_nonzero(errors[1:] > 0.999 * errors[:-1])
+        assert (slow_sweeps == 1) == is_hasty
