@@ -36,9 +36,10 @@ def is_gpl(licence: str) -> bool:
 
 def components_of(sources: Iterable[Path]) -> list[Component]:
     """Stops the build at a file of unknown origin, or under the GPL."""
-    owners, found = _conda_owners() | _wheel_owners(), set()
+    listed, found = _conda_owners() | _wheel_owners(), set()
+    owners = {os.path.normcase(file): owner for file, owner in listed.items()}
     for source in sources:
-        if owner := owners.get(str(source)):
+        if owner := owners.get(os.path.normcase(source)):
             found.add(owner)
         elif source.is_relative_to(sys.base_prefix):
             found.add(_python())

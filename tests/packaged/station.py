@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from PIL import Image
 from release import BUILD, DIST, wine
 
-USER, USER_ID = "Siân Ó Néill", 61234
+USER = "Siân Ó Néill"
+USER_ID = 61000 + os.getpid() % 4000  # so that two trials do not search each other's files
 _SIZE = (1400, 800)
 _TABS_BYTES = 4 * _SIZE[0] * 120
 _FRAME_BYTES = 4 * _SIZE[0] * _SIZE[1]

@@ -36,7 +36,7 @@ GRAPHICS = {
     "driver": {"windows": ({}, "with OpenGL"), "linux": ({}, "with OpenGL")},
     "opengl-1.1": {
         "windows": (_OLD | {"LIMIT_SYSTEM_ONLY": "1"}, "bundled OpenGL"),
-        "linux": (_OLD, "without OpenGL"),
+        "linux": (_OLD, "with OpenGL"),  # Mesa still offers shaders, as extensions
     },
     "no-opengl": {
         "windows": (_OLD, "without OpenGL"),
