@@ -24,7 +24,7 @@ def step():
 
 application = QApplication([])
 window = program.start(application)
-steps = [window.data_tab.open_demo, window.data_tab.map_requested.emit, application.quit]
+steps = [window.data_tab.open_demo, window.data_tab.map_requested.emit, application.exit]
 timer = QTimer(interval=20)
 timer.timeout.connect(step)
 timer.start()

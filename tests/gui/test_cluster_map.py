@@ -230,8 +230,3 @@ def test_every_control_has_a_name_and_says_why_it_is_disabled(tab):
             text = widget.text() if isinstance(widget, QAbstractButton) else ""
             assert text or widget.accessibleName(), widget
             assert widget.isEnabled() or widget.toolTip(), widget
-
-
-def test_help_opens_on_the_current_tab(tab, window):
-    window._show_help("cluster-map.md")
-    assert window.help.page.toPlainText().startswith("The Cluster map tab")

@@ -42,8 +42,9 @@ class ControlsPage(QWidget):
         self.sentence.setMinimumWidth(1)
         self.balance = TableView(controller.workspace, "Balance")
         self.balance.caption.setText("Differences between cases and controls, largest first.")
-        actions = row(
-            self.match_button, self.ratio, STRETCH, self.pairs_button, self.features_button
+        actions = stack(
+            row(self.match_button, self.ratio, STRETCH),
+            row(self.pairs_button, self.features_button, STRETCH),
         )
         layout = stack(label(_ABOUT, "muted"), actions, self.sentence, self.balance, STRETCH)
         layout.setStretchFactor(self.balance, 1000)

@@ -25,7 +25,7 @@ class SimulationPage(QWidget):
     def __init__(self, controller: PredictionController) -> None:
         super().__init__()
         self._controller = controller
-        self.scenario = combo("Scenario", 26)
+        self.scenario = combo("Scenario", 14)
         self.scenario.addItems(["All four scenarios", *(f"{n}. {t}" for n, t in SCENARIOS.items())])
         self.rows = QSpinBox(singleStep=10_000, suffix=" records")
         self.rows.setRange(*SIMULATED_ROWS)
@@ -45,6 +45,7 @@ class SimulationPage(QWidget):
             self.repeats,
             STRETCH,
         )
+        actions.setStretchFactor(self.scenario, 4)
         layout = stack(label(_ABOUT, "muted"), actions, self.sentence, self.tables, STRETCH)
         layout.setStretchFactor(self.tables, 1000)
         self.setLayout(layout)
