@@ -24,7 +24,7 @@ class Screen:
     def shows(self, colour):
         """Whether something as wide as a button has this colour, below the tabs."""
         at = self._pixels.find(blue_first := bytes.fromhex(colour[1:])[::-1], _TABS_BYTES)
-        while at >= 0 and self._pixels[at + 240 : at + 243] != blue_first:
+        while at >= 0 and self._pixels[at : at + 240].count(blue_first) < 60:
             at = self._pixels.find(blue_first, at + 4)
         return at >= 0
 

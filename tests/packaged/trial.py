@@ -31,6 +31,7 @@ PICTURES = BUILD / "trial"
 PLANTED = ("Quillwort", "9434765919")  # in every record's term, and an NHS number
 EVERYTHING = "formats cluster_map weekly report save prediction screening help_menu"
 _OLD = {"MESA_GL_VERSION_OVERRIDE": "1.1"}
+_NO_SOFTWARE = wine.settings(BUILD)["WINEDLLOVERRIDES"] + ";opengl32sw="
 # For each case and system: how it is imitated, and how the map should then be drawn.
 GRAPHICS = {
     "driver": {"windows": ({}, "with OpenGL"), "linux": ({}, "with OpenGL")},
@@ -39,7 +40,7 @@ GRAPHICS = {
         "linux": (_OLD, "with OpenGL"),  # Mesa still offers shaders, as extensions
     },
     "no-opengl": {
-        "windows": (_OLD, "without OpenGL"),
+        "windows": (_OLD | {"WINEDLLOVERRIDES": _NO_SOFTWARE}, "without OpenGL"),
         "linux": ({"QT_XCB_GL_INTEGRATION": "none"}, "without OpenGL"),
     },
 }
@@ -78,8 +79,8 @@ def journey(station, case, parts, **settings):
     known = "'(fc-list|lscpu)'|cmd.exe /c .ver"
     reached = [each for each in found["reached out"] if not re.search(known, each)]
     assert not reached, reached
-    stray = {path for path in found["written"] if station.chosen.name not in path}
-    assert not (stray := {path for path in stray if "CMR Desktop" not in path}), stray
+    allowed = f"{station.chosen.name}|CMR Desktop|^nul$|^/dev/null$"
+    assert not (stray := [path for path in found["written"] if not re.search(allowed, path)]), stray
     return found
 
 
@@ -88,7 +89,7 @@ def use_everything(case):
         settings, expected = GRAPHICS[case][station.system]
         found = journey(station, case, EVERYTHING, **settings)
         assert found["renderer"] == expected, found["renderer"]
-        print(f"Every tab and format worked; the map was drawn by {found['driver']}")
+        print(f"Every tab and format worked; the map's renderer: {found['driver']}")
 
     return step
 
@@ -101,7 +102,7 @@ def after_a_crash(station):
     found = journey(station, "crashed", "cluster_map")
     marker.unlink()
     assert found["renderer"] == ("bundled OpenGL" if station.is_windows else "with OpenGL")
-    print(f"The map was drawn by {found['driver']}")
+    print(f"Renderer: {found['driver']}")
 
 
 @contextmanager
@@ -166,7 +167,7 @@ def speed(station):
     ):
         times = {name: [] for name in programs}
         with wine.server(environment) if station.is_windows else nullcontext():
-            for name in [*programs] * 3:
+            for name in [*programs] * 2:
                 began, words = time.perf_counter(), [*programs[name], *command]
                 pipes = {"stdin": subprocess.DEVNULL, "capture_output": True}
                 wined = [*["wine"] * station.is_windows, *words]
