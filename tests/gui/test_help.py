@@ -32,6 +32,7 @@ def test_f1_opens_the_page_of_each_tab(window):
 def test_a_search_goes_to_the_section_and_marks_the_words(window, qtbot):
     choose(window.help, "Search the help…")
     dialog = window.help.manual
+    dialog.resize(900, 300)  # so that the page must scroll
     qtbot.keyClicks(dialog.query, "how do I save safely?")
     assert dialog.contents.currentItem().data(Qt.AccessibleTextRole) == "Projects: Saving safely"
     assert dialog.page.verticalScrollBar().value() > 0
