@@ -21,7 +21,7 @@ from cmr_desktop.ui.tabs.data.panels import menu_button, offer
 from cmr_desktop.ui.tabs.data.shaping_panel import ShapingPanel
 from cmr_desktop.ui.tabs.data.table_dialogs import HeadingsDialog
 from cmr_desktop.ui.widgets import parts
-from cmr_desktop.ui.widgets.parts import STRETCH, button, card, label, row, stack
+from cmr_desktop.ui.widgets.parts import STRETCH, button, card, digit_width, label, row, stack
 from cmr_desktop.ui.widgets.table_view import TableView
 from cmr_desktop.workflows.opening import open_files
 
@@ -74,7 +74,7 @@ class ExtractScreen(QWidget):
         )
         cards.setStretch(2, 1)
         side = parts.scrolled(parts.holder(cards))
-        side.setFixedWidth(_SIDE_IN_DIGITS * self.fontMetrics().horizontalAdvance("0"))
+        side.setFixedWidth(_SIDE_IN_DIGITS * digit_width(self))
         layout = stack(header, row(tables, side))
         layout.setStretch(1, 1)
         self.setLayout(layout)
