@@ -173,3 +173,10 @@ def test_typed_text_loses_rare_values_and_keeps_the_rest():
         "aged [hidden] or aged 40; form 103",
         "[hidden] patients, 30 records",
     ]
+
+
+def test_typed_text_loses_an_id_from_among_thousands():
+    ids = Column.of_text("ID", ["é7", *(f"RX{n:06}" for n in range(3000))], Role.PATIENT)
+    screen = TextScreen(HES, [(Census(None, 3001, 8), [ids])])
+    for typed, expected in {"see rx002999": "see [hidden]", "É7": "[hidden]", "see": "see"}.items():
+        assert screen([typed]) == [expected]

@@ -15,6 +15,7 @@ from cmr_desktop.reports.control.people import Census
 
 HIDDEN = "[hidden]"
 _TOKEN = re.compile(r"\w+|[^\w\s]")
+_MANY_VALUES, _OPENING = 1000, 4
 _LONGEST_VALUE = 50  # in tokens
 _SHORTEST_WORD, _LONG_NUMBER = 3, 5
 _PERSONAL = (Role.PATIENT, Role.IDENTIFIER)
@@ -32,6 +33,7 @@ class TextScreen:
 
     def __init__(self, control: Control, sources: Sequence[tuple[Census, Sequence[Column]]]):
         self._control = control
+        self._openings: dict[Column, set[str] | None] = {}
         self._columns: list[tuple[Census, Column, pa.Array]] = []
         for census, columns in sources if control.rule else ():
             for column in columns:
@@ -60,7 +62,13 @@ class TextScreen:
     def _judge(self, phrases: pa.Array) -> tuple[set[str], set[str]]:
         """Those that are common values, and those that are rare ones."""
         common, rare = set[tuple[str, str]](), set[tuple[str, str]]()
+        openings = _openings(phrases)
         for census, column, labels in self._columns:
+            # Searching millions of IDs for each sentence is slow, and few start as any word does.
+            if column not in self._openings:
+                self._openings[column] = _openings(labels) if len(labels) > _MANY_VALUES else None
+            if (known := self._openings[column]) is not None and known.isdisjoint(openings):
+                continue
             if len(found := np.flatnonzero(flags(pc.is_in(labels, phrases)))):
                 allowed = (
                     np.zeros(len(found), bool)
@@ -75,6 +83,10 @@ class TextScreen:
 
     def _small_count(self, match: re.Match[str]) -> str:
         return HIDDEN if 0 < int(match[0][:9]) < self._control.smallest else match[0]
+
+
+def _openings(texts: pa.Array) -> set[str]:
+    return set(pc.utf8_slice_codeunits(texts, 0, _OPENING).unique().to_pylist())
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
