@@ -176,7 +176,11 @@ def test_typed_text_loses_rare_values_and_keeps_the_rest():
 
 
 def test_typed_text_loses_an_id_from_among_thousands():
-    ids = Column.of_text("ID", ["é7", *(f"RX{n:06}" for n in range(3000))], Role.PATIENT)
+    ids = Column.of_text("ID", ["é7b", *(f"RX{n:06}" for n in range(3000))], Role.PATIENT)
     screen = TextScreen(HES, [(Census(None, 3001, 8), [ids])])
-    for typed, expected in {"see rx002999": "see [hidden]", "É7": "[hidden]", "see": "see"}.items():
+    for typed, expected in {
+        "see rx002999": "see [hidden]",
+        "É7b": "[hidden]",
+        "see": "see",
+    }.items():
         assert screen([typed]) == [expected]
