@@ -110,6 +110,9 @@ def exercise(window, path):
 
 def main():
     window = start(QApplication([]))
+    began = time.perf_counter()
+    tabs = list(iter(window.tabs.build_next, False))
+    print(f"Start-up: {len(tabs)} more tabs built in {1000 * (time.perf_counter() - began):.0f} ms")
     wait_for_jobs(window)
     for name in sys.argv[1:]:
         print(name)
