@@ -1,21 +1,15 @@
 """What the user can choose about a map, and the two presets."""
 
 from enum import StrEnum
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
 from cmr_desktop.learning.settings import AutoencoderSettings
+from cmr_desktop.records.choices import Choice
 
 Scaling = Literal["balanced", "shared"]
 FEWEST_BOXES, MOST_BOXES = 4, 400
-
-
-class _Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    def but(self, **changes: object) -> Self:
-        return self.model_validate(dict(self) | changes)
 
 
 class Preset(StrEnum):
@@ -23,13 +17,14 @@ class Preset(StrEnum):
     PUBLISHED = "Published method"
 
 
-class MapSettings(_Settings):
+class MapSettings(Choice):
     preset: Preset
     autoencoder: AutoencoderSettings
     scaling: Scaling
     seed: int = Field(default=0, ge=0)
     columns: tuple[str, ...] | None = None  # None leaves the choice to the preset
-    influence: dict[str, Annotated[float, Field(gt=0)]] = {}  # multiplies a column's variance
+    # Each multiplies a column's variance.
+    influence: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
     roll_up: bool = False  # map code chapters in place of codes and terms
 
     @field_validator("autoencoder")
@@ -74,7 +69,7 @@ PUBLISHED_ASSUMPTIONS = (
 )
 
 
-class MeshSettings(_Settings):
+class MeshSettings(Choice):
     boxes: int | None = Field(
         default=None, ge=FEWEST_BOXES, le=MOST_BOXES
     )  # along each axis; None chooses
@@ -96,6 +91,6 @@ class EpisodeType(StrEnum):
     OTHER = "Other"
 
 
-class EpisodeSettings(_Settings):
+class EpisodeSettings(Choice):
     column: str | None = None  # None is the column that has the Episode role
-    meanings: dict[str, EpisodeType] = {}  # of raw values, where not the usual one
+    meanings: dict[str, EpisodeType] = Field(default_factory=dict)  # of raw values, where unusual

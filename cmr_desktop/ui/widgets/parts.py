@@ -1,7 +1,7 @@
 """Small building blocks that keep the tabs alike."""
 
 import html
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -103,6 +103,15 @@ def card(layout: QLayout, margin: int = 10) -> QFrame:
     layout.setContentsMargins(margin, margin, margin, margin)
     frame.setLayout(layout)
     return frame
+
+
+def invitation(title: str, *lines: QLabel, buttons: Sequence[QWidget] = ()) -> QBoxLayout:
+    """What an empty tab says: what it is for, and what to do first."""
+    texts = label(title, "title"), *lines
+    for text in texts:
+        text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    offers = [row(STRETCH, *buttons, STRETCH)] if buttons else []
+    return stack(STRETCH, *texts, *offers, STRETCH, gap=12)
 
 
 def scrolled(content: QWidget) -> QScrollArea:

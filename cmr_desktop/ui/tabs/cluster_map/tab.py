@@ -14,11 +14,11 @@ from cmr_desktop.ui.tabs.cluster_map.training_panel import TrainingPanel
 from cmr_desktop.ui.widgets.banner import Banner, Level
 from cmr_desktop.ui.widgets.parts import (
     GAP,
-    STRETCH,
     button,
     card,
     digit_width,
     holder,
+    invitation,
     label,
     row,
     scrolled,
@@ -52,13 +52,10 @@ class ClusterMapTab(QWidget):
 
         self.next_step = label(look="muted")
         self.data_button = button("Open an extract", self.data_requested.emit, "open", primary=True)
-        invitation = [label("Cluster map", "title"), label(_PURPOSE), self.next_step]
-        for text in invitation:
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._empty = card(
-            stack(STRETCH, *invitation, row(STRETCH, self.data_button, STRETCH), STRETCH, gap=12),
-            60,
+        welcome = invitation(
+            "Cluster map", label(_PURPOSE), self.next_step, buttons=[self.data_button]
         )
+        self._empty = card(welcome, 60)
         self._centre = QStackedWidget()
         self._centre.addWidget(self._empty)
         self._centre.addWidget(card(stack(self.headline, self.scatter, gap=4), GAP))

@@ -1,6 +1,6 @@
 """The Prediction tab: its layout, and which page is on show."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from cmr_desktop.learning.people import unlinked_sentence
@@ -15,12 +15,12 @@ from cmr_desktop.ui.tabs.prediction.simulation_page import SimulationPage
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.parts import (
     GAP,
-    STRETCH,
     button,
     card,
     combo,
     digit_width,
     holder,
+    invitation,
     label,
     row,
     scrolled,
@@ -56,12 +56,14 @@ class PredictionTab(QWidget):
         self.next_step = label(look="muted")
         self.data_button = button("Open an extract", self.data_requested.emit, "open", primary=True)
         self.demo_button = button("Try the synthetic demo", controller.open_demo, "play")
-        invitation = [label("Prediction", "title"), label(_ABOUT), self.next_step]
-        for text in invitation:
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        offers = row(STRETCH, self.data_button, self.demo_button, STRETCH)
+        welcome = invitation(
+            "Prediction",
+            label(_ABOUT),
+            self.next_step,
+            buttons=[self.data_button, self.demo_button],
+        )
         self._first_page = QStackedWidget()
-        self._first_page.addWidget(holder(stack(STRETCH, *invitation, offers, STRETCH, gap=12), 60))
+        self._first_page.addWidget(holder(welcome, 60))
         self._first_page.addWidget(self.comparison)
         self.pages = QTabWidget()
         self.pages.tabBar().setAccessibleName("Parts of Prediction")

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
@@ -21,7 +21,16 @@ from cmr_desktop.ui.tabs.report.preview import Preview
 from cmr_desktop.ui.widgets import parts
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.outlet import allow_exact
-from cmr_desktop.ui.widgets.parts import GAP, STRETCH, button, card, digit_width, label, row, stack
+from cmr_desktop.ui.widgets.parts import (
+    GAP,
+    button,
+    card,
+    digit_width,
+    invitation,
+    label,
+    row,
+    stack,
+)
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows import reporting
@@ -54,11 +63,9 @@ class ReportTab(QWidget):
         self.export_button = button("Export", self.export, "shield", primary=True)
         self.internal_button = button("Internal report", partial(self.export, True), "warning")
 
-        invitation = [label("Report", "title"), label(_PURPOSE)]
-        for text in invitation:
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        welcome = invitation("Report", label(_PURPOSE))
         self._centre = QStackedWidget()
-        self._centre.addWidget(card(stack(STRETCH, *invitation, STRETCH, gap=12), 120))
+        self._centre.addWidget(card(welcome, 120))
         self._centre.addWidget(card(stack(self.preview), GAP))
         where = row(self.format, self.folder_button)
         where.setStretch(0, 1)

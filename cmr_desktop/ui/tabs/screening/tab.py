@@ -1,6 +1,6 @@
 """The Asthma screening tab: its layout, and the sentences above the results."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
@@ -14,11 +14,11 @@ from cmr_desktop.ui.tabs.screening.setup_panel import SetupPanel
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.parts import (
     GAP,
-    STRETCH,
     button,
     card,
     digit_width,
     holder,
+    invitation,
     label,
     row,
     scrolled,
@@ -67,14 +67,16 @@ class ScreeningTab(QWidget):
         self.next_step = label(look="muted")
         self.data_button = button("Open an extract", self.data_requested.emit, "open", primary=True)
         self.demo_button = button("Open synthetic encounters", self.demo_requested.emit, "play")
-        invitation = [label("Asthma screening", "title"), label(_PURPOSE), self.next_step]
-        for text in invitation:
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        starts = row(STRETCH, self.data_button, self.demo_button, STRETCH)
+        welcome = invitation(
+            "Asthma screening",
+            label(_PURPOSE),
+            self.next_step,
+            buttons=[self.data_button, self.demo_button],
+        )
         results = stack(self.headline, self.details, self.pages, gap=4)
         results.setStretchFactor(self.pages, 1)
         self._centre = QStackedWidget()
-        self._centre.addWidget(card(stack(STRETCH, *invitation, starts, STRETCH, gap=12), 120))
+        self._centre.addWidget(card(welcome, 120))
         self._centre.addWidget(card(results))
         side = scrolled(holder(stack(card(stack(self.setup)))))
         side.setFixedWidth(_SIDE_WIDTH * digit_width(self))

@@ -21,6 +21,7 @@ from cmr_desktop.ui.widgets.parts import (
     card,
     digit_width,
     holder,
+    invitation,
     label,
     row,
     scrolled,
@@ -59,17 +60,19 @@ class WeeklyTab(QWidget):
             "Go to the cluster map", self.map_requested.emit, "map", primary=True
         )
         self.so_far_button = button("See the weeks so far", controller.refresh)
-        invitation = [label("Weekly update", "title"), label(_PURPOSE), self.next_step]
-        for text in invitation:
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        starts = row(STRETCH, self.map_button, self.so_far_button, STRETCH)
+        welcome = invitation(
+            "Weekly update",
+            label(_PURPOSE),
+            self.next_step,
+            buttons=[self.map_button, self.so_far_button],
+        )
         changes = stack(self.headline, scrolled(holder(stack(self.findings, STRETCH))), gap=6)
         full = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
         full.addWidget(card(changes, GAP))
         full.addWidget(card(stack(self.pages), GAP))
         full.setSizes([4300, 5700])
         self._centre = QStackedWidget()
-        self._centre.addWidget(card(stack(STRETCH, *invitation, starts, STRETCH, gap=12), 120))
+        self._centre.addWidget(card(welcome, 120))
         self._centre.addWidget(full)
         side = card(stack(self.uploads))
         side.setFixedWidth(_SIDE_WIDTH * digit_width(self))
