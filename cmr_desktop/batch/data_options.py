@@ -4,6 +4,7 @@ import argparse
 import csv
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
@@ -48,6 +49,11 @@ def within(least: int, most: int) -> Callable[[str], int]:
 def comma_list(text: str) -> tuple[str, ...]:
     cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
     return tuple(cell.strip() for cell in cells if cell.strip())
+
+
+def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of these options that were on the command line."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
 def open_from(args: argparse.Namespace, progress: Progress) -> Extract:

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from cmr_desktop.batch.data_options import given
 from cmr_desktop.batch.results import open_saved
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
@@ -54,14 +55,15 @@ def run(args: argparse.Namespace, progress: Progress) -> None:
 
 
 def _with_options(settings: ReportSettings, args: argparse.Namespace) -> ReportSettings:
-    def given(*names: str) -> dict[str, Any]:
-        return {name: value for name in names if (value := getattr(args, name)) is not None}
-
-    custom = given("threshold", "base") | ({"hides_zero": args.zero == "hide"} if args.zero else {})
+    custom = given(args, "threshold", "base") | (
+        {"hides_zero": args.zero == "hide"} if args.zero else {}
+    )
     if custom and args.rule != CUSTOM:
         raise InputError("--threshold, --base and --zero need --rule custom.")
     try:
         rule = settings.custom.but(**custom)
     except ValidationError:
         raise InputError(f"The threshold and base must be from 2 to {LARGEST_SETTING:,}.") from None
-    return settings.but(rule_name=args.rule or settings.rule_name, custom=rule, **given(*_DETAILS))
+    return settings.but(
+        rule_name=args.rule or settings.rule_name, custom=rule, **given(args, *_DETAILS)
+    )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cmr_desktop.batch.data_options import add_data_options, add_seed
+from cmr_desktop.batch.data_options import add_data_options, add_seed, given
 from cmr_desktop.batch.results import Results
 from cmr_desktop.clustermap.weekly.findings import findings, headline
 from cmr_desktop.clustermap.weekly.monitor import Monitor
@@ -52,10 +52,9 @@ def _with_options(monitor: Monitor, args: argparse.Namespace) -> Monitor:
     if args.patient and args.patient != (patient and patient.name):
         raise InputError(f"The saved project does not have ‘{args.patient}’ as its patient ID.")
 
-    def given(*names: str) -> dict[str, Any]:
-        return {name: value for name in names if (value := getattr(args, name)) is not None}
-
     choices = monitor.recipe.choices
-    choices = choices.but(layout=choices.layout.but(**given("sheet", "heading_row")))
-    recipe = replace(monitor.recipe, choices=choices.but(**given("dates", "decimal")))
-    return replace(monitor, recipe=recipe, settings=monitor.settings.but(**given("record_id")))
+    choices = choices.but(layout=choices.layout.but(**given(args, "sheet", "heading_row")))
+    recipe = replace(monitor.recipe, choices=choices.but(**given(args, "dates", "decimal")))
+    return replace(
+        monitor, recipe=recipe, settings=monitor.settings.but(**given(args, "record_id"))
+    )

@@ -40,12 +40,17 @@ def clusters_table(
     return Table("Clusters", tuple(fields), listed)
 
 
+def cluster_field(labels: np.ndarray) -> Field:
+    """Each record's cluster number, which is blank where it has none."""
+    numbers = pa.array(["", *map(str, range(1, int(labels.max()) + 1))])
+    return Field("Cluster", Kind.RECORD, labels, numbers, np.arange(len(numbers)))
+
+
 def records_table(dataset: Dataset, clusters: Clusters) -> Table:
     """Every record with its cluster. Patient IDs are left out, since they may be hashes."""
-    numbers = pa.array(["", *map(str, range(1, len(clusters.sizes)))])
     fields = [
         Field("Row", Kind.RECORD, dataset.source_rows, style="d", explanation="In its file"),
-        Field("Cluster", Kind.RECORD, clusters.labels, numbers, np.arange(len(numbers))),
+        cluster_field(clusters.labels),
         *(column.field() for column in dataset.columns if column.role is not Role.PATIENT),
     ]
     if dataset.uploads.any():

@@ -59,6 +59,12 @@ class Crosstab:
             cells, counts = np.unique(keys, return_counts=True)
         return cls(groups, *np.divmod(cells, span), counts)
 
+    @classmethod
+    def of_all(cls, counts: np.ndarray) -> "Crosstab":
+        """One group, with these counts of each value."""
+        used = np.flatnonzero(counts)
+        return cls(1, np.zeros_like(used), used, counts[used])
+
     def totals(self, where: np.ndarray | bool = True) -> np.ndarray:
         """Each group's records, in the cells for which `where` holds."""
         return np.bincount(self.group, self.count * where, self.groups).astype(np.int64)

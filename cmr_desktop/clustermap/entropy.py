@@ -63,18 +63,13 @@ def entropies(
     headings = {name: free_name(name, taken) for name in names}
     columns = {headings[name]: bits for name, bits in by_column.items()} | totals
     fields = (Field(h, Kind.STATISTIC, bits[listed], style=".2f") for h, bits in columns.items())
-    overall = {name: _entropy(dataset[name].counts) for name in names}
+    overall = {name: float(Crosstab.of_all(dataset[name].counts).entropy()[0]) for name in names}
     return Entropies(
         Table("Entropy", (*leading, *fields), listed),
         {headings[name]: bits for name, bits in overall.items()},
         _drivers_table(overall, segmentation),
         {name: _compare(clusters, totals[SUM], totals[name], name) for name in colours},
     )
-
-
-def _entropy(counts: np.ndarray) -> float:
-    used = np.flatnonzero(counts)
-    return float(Crosstab(1, np.zeros_like(used), used, counts[used]).entropy()[0])
 
 
 def _drivers_table(overall: dict[str, float], segmentation: Segmentation) -> Table:

@@ -108,9 +108,7 @@ def tabulate_episodes(
         per_system = _counts(system.codes, len(system.labels), type_of_row)
         order = _ranked(per_system, np.flatnonzero(system.counts))
         fields = (
-            Field.of_text(
-                "System", (text or "(blank)" for text in system.labels.take(order).to_pylist())
-            ),
+            Field.of_text("System", system.named(order)),
             Field(RECORDS, Kind.COUNT, system.counts[order]),
             *count_fields(per_system[order]),
         )

@@ -44,10 +44,8 @@ def commonest_values(column: Column, table: Crosstab) -> list[str]:
     """Each cluster's value in this column, and how many others it has."""
     codes, _ = table.commonest()
     return [
-        "" if not kinds else f"{text or '(blank)'}{f' and {kinds - 1:,} more' * (kinds > 1)}"
-        for text, kinds in zip(
-            column.labels.take(codes).to_pylist(), table.kinds().tolist(), strict=True
-        )
+        "" if not kinds else f"{text}{f' and {kinds - 1:,} more' * (kinds > 1)}"
+        for text, kinds in zip(column.named(codes), table.kinds().tolist(), strict=True)
     ]
 
 

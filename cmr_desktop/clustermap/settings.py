@@ -70,9 +70,8 @@ PUBLISHED_ASSUMPTIONS = (
 
 
 class MeshSettings(Choice):
-    boxes: int | None = Field(
-        default=None, ge=FEWEST_BOXES, le=MOST_BOXES
-    )  # along each axis; None chooses
+    # Along each axis; None chooses.
+    boxes: int | None = Field(default=None, ge=FEWEST_BOXES, le=MOST_BOXES)
     more_than: int = Field(default=5, ge=0)  # a cluster has more records than this
     join: bool = True
     correct: bool = True

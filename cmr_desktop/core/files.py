@@ -1,7 +1,7 @@
 """Writing a file whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -43,3 +43,9 @@ def replacing(*paths: Path) -> Iterator[tuple[Path, ...]]:
         for part in staged:
             with suppress(OSError):
                 part.unlink()
+
+
+def refuse_input(path: Path, inputs: Iterable[Path]) -> None:
+    """No output may take the place of a file that was read."""
+    if path.exists() and any(read.exists() and path.samefile(read) for read in inputs):
+        raise InputError(f"{path.name} is one of the files that were opened. Choose another name.")

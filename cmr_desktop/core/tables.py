@@ -45,6 +45,11 @@ class Field:
             return str(self.labels[int(value)].as_py())
         return "" if np.isnan(value) else format(value, self.style)
 
+    def texts(self) -> list[str]:
+        if self.labels is not None:
+            return list(self.labels.take(self.values).to_pylist())
+        return [self.text(row) for row in range(len(self.values))]
+
     def sort_key(self) -> np.ndarray:
         if self.labels is None:
             return self.values
@@ -74,7 +79,13 @@ class Table:
         return len(self.fields[0].values) if self.fields else 0
 
     def __getitem__(self, heading: str) -> Field:
-        return next(field for field in self.fields if field.heading == heading)
+        for field in self.fields:
+            if field.heading == heading:
+                return field
+        raise KeyError(heading)
+
+    def __contains__(self, heading: str) -> bool:
+        return any(field.heading == heading for field in self.fields)
 
 
 @dataclass(frozen=True, eq=False)

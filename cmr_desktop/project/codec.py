@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime
 from enum import Enum
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, get_args, get_type_hints
 
@@ -33,6 +34,7 @@ def field_names(kind: type) -> list[str]:
     return [field.name for field in fields(kind)] if is_dataclass(kind) else []
 
 
+@cache
 def storable_classes(root: type) -> dict[str, type]:
     """Every dataclass, model and enumeration that the type hints reach from `root`."""
     found: dict[str, type] = {}
@@ -55,11 +57,11 @@ class Encoder:
     """A value that appears twice is stored once, and is one value again when read."""
 
     def __init__(self, root: object) -> None:
-        self.objects: list[
-            dict[str, Any]
-        ] = []  # each refers only to earlier ones; the root is last
+        # Each refers only to earlier ones, and the root is last.
+        self.objects: list[dict[str, Any]] = []
         self.blobs: list[Blob] = []
-        self._classes = set(storable_classes(type(root)).values())
+        kind: type = type(root)
+        self._classes = set(storable_classes(kind).values())
         self._references: dict[int, dict[str, int]] = {}
         self._encode(root)
 

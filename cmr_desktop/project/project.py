@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 
 from cmr_desktop.clustermap.run import MapRun
 from cmr_desktop.clustermap.weekly.monitor import Update
@@ -11,7 +12,7 @@ from cmr_desktop.project.report_settings import ReportSettings
 from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.detached import identifying_patient
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.records.reading.files import Upload
+from cmr_desktop.records.reading.sources import Upload
 from cmr_desktop.screening.run import ScreenRun
 
 
@@ -53,6 +54,12 @@ class Project:
         later = self.weekly.monitor.uploads if self.weekly else ()
         first = self.extract.uploads if self.extract else ()
         return *first, *(file for upload in later for file in upload.files)
+
+    @property
+    def files_read(self) -> tuple[Path, ...]:
+        """With later uploads, second tables and lookups."""
+        uploaded = (file.path for file in self.files if file.path)
+        return *uploaded, *(self.extract.files_read if self.extract else ())
 
     def with_extract(self, extract: Extract) -> "Project":
         """Marking a column as an identifier removes every result, since any may hold its values."""

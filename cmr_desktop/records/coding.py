@@ -117,6 +117,11 @@ def free_name(name: str, taken: set[str]) -> str:
 def _spell(values: np.ndarray, column_type: ColumnType) -> pa.StringArray:
     if column_type is ColumnType.DATE:
         return pa.array(values.astype("datetime64[D]")).cast(pa.string())
+    return spell_numbers(values)
+
+
+def spell_numbers(values: np.ndarray) -> pa.StringArray:
+    """As briefly as will read back the same, and with no exponent for a whole number."""
     whole = (values == np.floor(values)) & (np.abs(values) < 1e15)
     as_integers = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string())
     if whole.all():

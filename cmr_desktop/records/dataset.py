@@ -13,6 +13,7 @@ from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Field, Kind
 
 MISSING = 0
+BLANK_VALUE = "(blank)"  # how a missing value is named in a result
 
 
 class ColumnType(StrEnum):
@@ -55,6 +56,10 @@ class Column:
         coded = pa.array(["", *texts], pa.string()).dictionary_encode()
         return cls(name, ColumnType.TEXT, role, coded.indices.to_numpy()[1:], coded.dictionary)
 
+    @classmethod
+    def blank(cls, name: str, rows: int, role: Role = Role.OTHER) -> "Column":
+        return cls(name, ColumnType.TEXT, role, np.zeros(rows, np.uint8), pa.array([""]))
+
     @cached_property
     def counts(self) -> np.ndarray:
         """How many rows have each label."""
@@ -75,6 +80,10 @@ class Column:
 
     def label(self, code: int | np.integer) -> str:
         return str(self.labels[int(code)].as_py())
+
+    def named(self, codes: np.ndarray) -> list[str]:
+        """These codes' labels, with a name for the missing one."""
+        return [text or BLANK_VALUE for text in self.labels.take(codes).to_pylist()]
 
     def take(self, rows: np.ndarray) -> "Column":
         return replace(self, codes=self.codes[rows])
@@ -100,15 +109,24 @@ class Dataset:
         return len(self.source_rows)
 
     def __getitem__(self, name: str) -> Column:
-        return {column.name: column for column in self.columns}[name]
+        return self._by_name[name]
 
-    @property
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
     def with_role(self, role: Role) -> Column | None:
         """The first column that has this role."""
         return next((column for column in self.columns if column.role is role), None)
+
+    def or_blank(self, wanted: Role | str | None) -> Column:
+        """The column with this role or name, or else a nameless one with no values."""
+        column = self.with_role(wanted) if isinstance(wanted, Role) else wanted and self[wanted]
+        return column or Column.blank("", len(self))
 
     def take(self, rows: np.ndarray) -> "Dataset":
         columns = tuple(column.take(rows) for column in self.columns)
@@ -121,11 +139,9 @@ class Dataset:
         for column in self.columns:
             digest.update(f"{column.name}\0{column.type}\0{column.role}\0".encode())
             digest.update(np.ascontiguousarray(column.codes).data)
-            # A copy starts at its first label, wherever the original lay in its buffers.
-            _, offsets, text = pa.concat_arrays([column.labels]).buffers()
-            ends = np.frombuffer(offsets, np.int32, len(column.labels) + 1)
+            ends, text = text_bytes(column.labels)
             digest.update(ends.data)
-            digest.update(text[: ends[-1]])
+            digest.update(text.data)
         return digest.hexdigest()
 
     def prepared(self, progress: Progress) -> "Dataset":
@@ -135,3 +151,10 @@ class Dataset:
             _ = column.counts
         _ = self.fingerprint
         return self
+
+
+def text_bytes(texts: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each text starts and the last ends, and the bytes of them all, without a copy."""
+    _, offsets, text = texts.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    return ends - ends[0] if ends[0] else ends, np.frombuffer(text, np.uint8)[ends[0] : ends[-1]]

@@ -14,7 +14,7 @@ from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
 from cmr_desktop.records.extract import Extract, Inputs, filtered, with_chosen_roles
 from cmr_desktop.records.meaning.columns import Understood
 from cmr_desktop.records.profile import profile
-from cmr_desktop.records.reading.files import Source, Upload
+from cmr_desktop.records.reading.sources import Source, Upload
 from cmr_desktop.records.shaping.derived import derive
 from cmr_desktop.records.shaping.frame import Frame
 
@@ -25,9 +25,7 @@ def detach(extract: Extract, patient_key: str) -> Extract:
     """The cells as written go too, since an identifier can hide among them."""
     columns = tuple(_stored(column, patient_key) for column in extract.frame.columns)
     main, nothing = extract.inputs.main, np.zeros(0, np.uint8)
-    headings = (
-        Column(name, ColumnType.TEXT, Role.OTHER, nothing, BLANK) for name in main.cells.names
-    )
+    headings = (Column.blank(name, 0) for name in main.cells.names)
     source = replace(main, cells=Dataset(tuple(headings), nothing, nothing))
     return replace(
         extract,
@@ -124,8 +122,7 @@ def revise_detached(extract: Extract, choices: Choices, progress: Progress) -> E
 
 def _stored(understood: Understood, patient_key: str) -> Understood:
     if understood.is_withheld:
-        codes = np.zeros(len(understood.column.codes), np.uint8)
-        blank = Column(understood.name, ColumnType.TEXT, understood.column.role, codes, BLANK)
+        blank = Column.blank(understood.name, len(understood.column.codes), understood.column.role)
         return Understood(blank, "Not stored", understood.identifier)
     if understood.identifier and understood.column.role is Role.PATIENT:
         return hashed(understood, patient_key)

@@ -1,6 +1,6 @@
 """An open extract: its files, the user's choices, and the records that follow from the two."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from cmr_desktop.records.meaning.columns import Understood, understand
 from cmr_desktop.records.meaning.findings import Finding, about_columns, about_files
 from cmr_desktop.records.meaning.roles import SINGLE_ROLES
 from cmr_desktop.records.profile import Profile, profile
-from cmr_desktop.records.reading.files import Source, Upload
+from cmr_desktop.records.reading.sources import Source, Upload
 from cmr_desktop.records.shaping.derived import derive
 from cmr_desktop.records.shaping.filters import describe_filter, kept_by
 from cmr_desktop.records.shaping.frame import Frame
@@ -122,7 +122,10 @@ def build_extract(
         else:
             as_read = understand(inputs.main, choices, progress.part(0, 0.6))
         frame = _shape(as_read, inputs, choices, progress.part(0.6, 0.8))
-        profiles = {c.name: profile(c) for c in _watched(frame.columns, progress)}
+        profiles = {}
+        for column in frame.columns:
+            progress.check()
+            profiles[column.name] = profile(column)
 
     progress.report(0.8, "Checking the records")
     findings = [*about_files(inputs.main, choices), *frame.findings]
@@ -145,12 +148,6 @@ def filtered(
         steps.append(Step(describe_filter(rule), int(np.count_nonzero(kept))))
     dataset = frame.dataset() if kept.all() else frame.dataset().take(np.flatnonzero(kept))
     return tuple(steps), dataset.prepared(progress)
-
-
-def _watched(columns: tuple[Understood, ...], progress: Progress) -> Iterator[Understood]:
-    for column in columns:
-        progress.check()
-        yield column
 
 
 def _reading_choices(choices: Choices) -> tuple[object, ...]:

@@ -1,6 +1,7 @@
-"""Counts and lists, as they are written in a sentence."""
+"""Counts, lists and days, as they are written in a sentence."""
 
 from collections.abc import Iterable
+from datetime import date
 
 
 def counted(count: int, noun: str) -> str:
@@ -16,3 +17,7 @@ def listed(items: Iterable[str], most: int = 5, last: str = "and") -> str:
 
 def quoted(items: Iterable[str], most: int = 5, last: str = "and") -> str:
     return listed((f"‘{item}’" for item in items), most, last)
+
+
+def describe_day(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"

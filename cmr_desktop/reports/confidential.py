@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from cmr_desktop.core.errors import InputError
-from cmr_desktop.core.files import replacing
+from cmr_desktop.core.files import refuse_input, replacing
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Table
 from cmr_desktop.reports.document import CONFIDENTIAL
@@ -26,10 +26,7 @@ def marked(path: Path) -> Path:
 
 def destination(path: Path, inputs: Sequence[Path]) -> Path:
     target = marked(path)
-    if target.exists() and any(read.exists() and target.samefile(read) for read in inputs):
-        raise InputError(
-            f"{target.name} is one of the files that were opened. Choose another name."
-        )
+    refuse_input(target, inputs)
     if target.exists() and target != path:  # the user has not agreed to replace this one
         raise InputError(f"{target.name} already exists. Choose another name, or that one in full.")
     return target

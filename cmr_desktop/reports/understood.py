@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
-from cmr_desktop.core.files import replacing
+from cmr_desktop.core.files import refuse_input, replacing
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.coding import matching
 from cmr_desktop.records.dataset import Column, ColumnType, Role
@@ -19,8 +19,7 @@ _BATCH_CELLS = 500_000
 def write_understood(
     extract: Extract, path: Path, progress: Progress, first_line: str = ""
 ) -> None:
-    if path.exists() and any(read.exists() and path.samefile(read) for read in extract.files_read):
-        raise InputError(f"{path.name} is one of the files that were opened. Choose another name.")
+    refuse_input(path, extract.files_read)
     columns = [
         column
         for column in extract.dataset.columns

@@ -17,7 +17,8 @@ from cmr_desktop.records.demo_size import DEMO_ROWS, MAX_DEMO_ROWS
 from cmr_desktop.records.detached import revise_detached
 from cmr_desktop.records.extract import Extract, Inputs, build_extract
 from cmr_desktop.records.lookups import read_titles
-from cmr_desktop.records.reading.files import Source, read_files
+from cmr_desktop.records.reading.files import read_files
+from cmr_desktop.records.reading.sources import Source
 from cmr_desktop.records.reading.typed_files import read_table
 from cmr_desktop.records.workers import abandoning
 

@@ -17,7 +17,7 @@ from cmr_desktop.clustermap.weekly.aberration import (
 from cmr_desktop.clustermap.weekly.calendar import week_of
 from cmr_desktop.clustermap.weekly.conditions import Conditions
 from cmr_desktop.clustermap.weekly.tally import UNKNOWN, Tally
-from cmr_desktop.records.dataset import Column
+from cmr_desktop.records.dataset import BLANK_VALUE, Column
 
 FALSE_RISE, FALSE_SILENCE, FALSE_WORSENING = 0.005, 0.005, 0.005
 FEWEST_CASES = 5
@@ -200,7 +200,7 @@ def find_worsenings(tally: Tally, first_new: int) -> Iterator[Worsening]:
                 and column.name
             ):
                 before, now = zip(missing[at].tolist(), records[at].tolist(), strict=True)
-                yield Worsening(noun + (column.label(at) or "(blank)"), before, now)
+                yield Worsening(noun + (column.label(at) or BLANK_VALUE), before, now)
 
 
 def last_days_of(practice: Column, dates: Column, days: np.ndarray) -> np.ndarray:

@@ -17,7 +17,6 @@ from cmr_desktop.clustermap.weekly.tally import (
     INCIDENT,
     UNKNOWN,
     calendar_of,
-    or_blank,
     recorded_states,
     tally,
 )
@@ -54,7 +53,7 @@ def _unplaced(monitor: Monitor, described: int, progress: Progress) -> Callable[
         assignment = Assignment(everyone.labels[own].copy(), everyone.reasons[own].copy())
     with watch.stage("trends"):
         progress.report(0.6, "Looking for changes")
-        code = or_blank(records, records.with_role(Role.CODE))
+        code = records.or_blank(Role.CODE)
         titles = code_titles(code, records.with_role(Role.TERM))
         conditions = resolve(monitor.settings.conditions, code, titles, monitor.recipe.code_system)
         chance = np.full(len(stacked), np.nan, np.float16)
@@ -138,13 +137,13 @@ def _trends(
 
 def _elsewhere_and_here(stacked: Dataset, own: slice, role: Role) -> tuple[np.ndarray, np.ndarray]:
     """How many rows have each value, in the other uploads and in this one."""
-    column = or_blank(stacked, stacked.with_role(role))
+    column = stacked.or_blank(role)
     here = np.bincount(column.codes[own], minlength=len(column.labels))
     return column.counts - here, here
 
 
 def _lost(stacked: Dataset, replaced: np.ndarray, own: slice) -> int:
-    practice, dates = (or_blank(stacked, stacked.with_role(r)) for r in (Role.PRACTICE, Role.DATE))
+    practice, dates = map(stacked.or_blank, (Role.PRACTICE, Role.DATE))
     overlaps = dates.codes[own] <= dates.codes[replaced].max(initial=0)
     before, now = (
         np.bincount(codes, minlength=len(practice.labels))
@@ -157,7 +156,7 @@ def _strangers(stacked: Dataset, own: slice, is_new_practice: np.ndarray) -> int
     if not (practice := stacked.with_role(Role.PRACTICE)):
         return 0
     is_stored_day = _elsewhere_and_here(stacked, own, Role.DATE)[0] > 0
-    overlaps = is_stored_day[or_blank(stacked, stacked.with_role(Role.DATE)).codes[own]]
+    overlaps = is_stored_day[stacked.or_blank(Role.DATE).codes[own]]
     return int(np.count_nonzero(overlaps & is_new_practice[practice.codes[own]]))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cmr_desktop.clustermap.weekly.tally import INCIDENT, NOT_INCIDENT, UNKNOWN, Tally, or_blank
+from cmr_desktop.clustermap.weekly.tally import INCIDENT, NOT_INCIDENT, UNKNOWN, Tally
 from cmr_desktop.core.tables import Field, Kind, Table
 from cmr_desktop.records.dataset import MISSING, Dataset, Role
 
@@ -23,9 +23,7 @@ def look_back(dataset: Dataset, days: np.ndarray, kinds: np.ndarray) -> np.ndarr
     It is unknown without a patient ID, or unless all those days are covered, for that practice.
     """
     ruled = np.full(len(dataset), UNKNOWN, np.uint8)
-    patient, dates, code = (
-        dataset.with_role(role) for role in (Role.PATIENT, Role.DATE, Role.CODE)
-    )
+    patient, dates, code = map(dataset.with_role, (Role.PATIENT, Role.DATE, Role.CODE))
     if not (patient and code and dates and dates.values is not None):
         return ruled
     is_covered = np.isin(dates.values, days)
@@ -34,7 +32,7 @@ def look_back(dataset: Dataset, days: np.ndarray, kinds: np.ndarray) -> np.ndarr
     rows = np.flatnonzero(is_covered[dates.codes] & (patient.codes != MISSING))
     day, practice = (
         day_of_date[dates.codes[rows]],
-        or_blank(dataset, dataset.with_role(Role.PRACTICE)),
+        dataset.or_blank(Role.PRACTICE),
     )
     joined = np.full(len(practice.labels), days[-1] - days[0], np.int32)
     np.minimum.at(joined, practice.codes[rows], day)
@@ -102,7 +100,7 @@ def accuracy_table(tally: Tally) -> Table | None:
     )
     system, names = tally.system.codes[judged], ["All"]
     systems = np.unique(system) if tally.system.name else np.zeros(0, int)
-    names += [tally.system.label(code) or "(blank)" for code in systems]
+    names += tally.system.named(systems)
     tested, ruled, right, right_by_guess, incident, estimate = (
         np.r_[each.sum(), np.bincount(system, each)[systems]] for each in measures
     )

@@ -22,8 +22,7 @@ from cmr_desktop.clustermap.weekly.estimation import (
 from cmr_desktop.clustermap.weekly.monitor import Tone, Trends, Update
 from cmr_desktop.core.tables import Table
 from cmr_desktop.records.meaning.dates import as_date
-from cmr_desktop.records.shaping.filters import describe_day
-from cmr_desktop.records.wording import counted, listed
+from cmr_desktop.records.wording import counted, describe_day, listed
 
 _MOST_NAMED = 6
 _RETRAIN_SHARE = 0.02

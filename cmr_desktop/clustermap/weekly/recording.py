@@ -41,7 +41,7 @@ def rank(tally: Tally, column: Column, noun: str, excluded: tuple[str, ...] = ()
     lower[used], upper[used] = funnel_limits(total[used], overall)
     is_above = share > upper
     order = used[np.lexsort((-share[used], ~is_above[used]))]
-    names = [column.label(code) or "(blank)" for code in order]
+    names = column.named(order)
     leading = (
         Field.of_text(noun, names),
         Field("Records", Kind.COUNT, total[order]),

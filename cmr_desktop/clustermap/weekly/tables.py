@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from cmr_desktop.clustermap.composition import cluster_field
 from cmr_desktop.clustermap.counting import combinations
 from cmr_desktop.clustermap.weekly.alerts import Silence, Watch, Worsening
 from cmr_desktop.clustermap.weekly.calendar import week_name, week_of
@@ -83,10 +84,15 @@ def clusters_table(monitor: Monitor, everyone: np.ndarray, latest: np.ndarray) -
     return Table("Clusters after the update", (number, name, *fields), clusters.listed)
 
 
+def telling_columns(latest: Dataset, drivers: tuple[str, ...]) -> list[str]:
+    """Those that say what kind of record has been set apart."""
+    roles = filter(None, map(latest.with_role, (Role.CODE, Role.TERM)))
+    return list(dict.fromkeys([*drivers, *(column.name for column in roles)]))
+
+
 def set_apart_table(latest: Dataset, drivers: tuple[str, ...], assignment: Assignment) -> Table:
     rows = np.flatnonzero(assignment.reasons)
-    roles = filter(None, map(latest.with_role, (Role.CODE, Role.TERM)))
-    names = dict.fromkeys([*drivers, *(column.name for column in roles)])
+    names = telling_columns(latest, drivers)
     why = Column(WHY, ColumnType.TEXT, Role.OTHER, assignment.reasons, pa.array(REASONS))
     columns = [column.take(rows) for column in (why, *map(latest.__getitem__, names))]
     _, first, sizes = np.unique(combinations(columns), return_index=True, return_counts=True)
@@ -99,10 +105,9 @@ def set_apart_table(latest: Dataset, drivers: tuple[str, ...], assignment: Assig
 
 
 def records_table(latest: Dataset, assignment: Assignment, chance: np.ndarray) -> Table:
-    numbers = pa.array(["", *map(str, range(1, int(assignment.labels.max()) + 1))])
     fields = (
         Field("Row", Kind.RECORD, latest.source_rows, style="d"),
-        Field("Cluster", Kind.RECORD, assignment.labels, numbers, np.arange(len(numbers))),
+        cluster_field(assignment.labels),
         Field(WHY, Kind.RECORD, assignment.reasons, pa.array(REASONS)),
         Field(
             "Chance incident",

@@ -9,11 +9,11 @@ from cmr_desktop.clustermap.counting import combinations
 from cmr_desktop.clustermap.episodes import TYPES, episode_column, types_of
 from cmr_desktop.clustermap.settings import EpisodeSettings, EpisodeType
 from cmr_desktop.clustermap.weekly.calendar import Calendar, week_of
-from cmr_desktop.records.coding import BLANK, narrow
+from cmr_desktop.records.coding import narrow
 from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
+from cmr_desktop.records.meaning.findings import OLDEST_AGE
 
 AGE_BANDS = {0: "0 to 4", 5: "5 to 14", 15: "15 to 44", 45: "45 to 64", 65: "65 and over"}
-_OLDEST = 120
 # What was recorded, and what the 28-day rule says.
 INCIDENT, NOT_INCIDENT, UNKNOWN = range(3)
 
@@ -45,12 +45,6 @@ class Tally:
         return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
 
 
-def or_blank(dataset: Dataset, column: Column | None) -> Column:
-    return column or Column(
-        "", ColumnType.TEXT, Role.OTHER, np.zeros(len(dataset), np.uint8), BLANK
-    )
-
-
 def recorded_states(dataset: Dataset, settings: EpisodeSettings) -> np.ndarray:
     """Incident means first or new. With no Episode column, nothing is known."""
     if not (column := episode_column(dataset, settings)):
@@ -66,11 +60,11 @@ def recorded_states(dataset: Dataset, settings: EpisodeSettings) -> np.ndarray:
 
 def age_bands(dataset: Dataset) -> Column:
     """Ages that are written as text are taken to be bands already."""
-    age = or_blank(dataset, dataset.with_role(Role.AGE))
+    age = dataset.or_blank(Role.AGE)
     if age.values is None:
         return age
     bands = np.where(
-        age.values <= _OLDEST, np.searchsorted(list(AGE_BANDS), age.values, "right"), 0
+        age.values <= OLDEST_AGE, np.searchsorted(list(AGE_BANDS), age.values, "right"), 0
     )
     labels = pa.array(["", *AGE_BANDS.values()])
     return Column(
@@ -98,17 +92,14 @@ def tally(
     week = replace(
         dates, codes=narrow(week_of_date, weeks + 1).take(dates.codes), labels=pa.nulls(weeks + 1)
     )
-    code, practice, system = (
-        or_blank(dataset, dataset.with_role(role))
-        for role in (Role.CODE, Role.PRACTICE, Role.SYSTEM)
-    )
+    code, practice, system = map(dataset.or_blank, (Role.CODE, Role.PRACTICE, Role.SYSTEM))
     columns = (
         week,
         code,
         age_bands(dataset),
         practice,
         system,
-        or_blank(dataset, dataset[region] if region else None),
+        dataset.or_blank(region),
     )
     row_of = combinations(columns)  # in order of week, so records without one come last
     example = np.zeros(int(row_of.max()) + 1, np.int64)

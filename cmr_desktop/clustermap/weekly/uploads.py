@@ -13,8 +13,8 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.coding import encode, narrow, row_keys, with_values
 from cmr_desktop.records.dataset import MISSING, Column, Dataset, Role
-from cmr_desktop.records.reading.files import Upload
 from cmr_desktop.records.reading.limits import MAX_ROWS
+from cmr_desktop.records.reading.sources import Upload
 
 _THIN_DAY = 0.2  # of the records that a day would have if the upload covered it
 _LEAST_EVIDENCE = 25  # records

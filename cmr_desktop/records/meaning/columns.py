@@ -25,7 +25,7 @@ from cmr_desktop.records.meaning import headings, identifiers
 from cmr_desktop.records.meaning.column_types import SAMPLE_LABELS, Candidate
 from cmr_desktop.records.meaning.numbers import shown_decimal_mark
 from cmr_desktop.records.meaning.roles import suggest_roles
-from cmr_desktop.records.reading.files import Source
+from cmr_desktop.records.reading.sources import Source
 from cmr_desktop.records.wording import counted, listed
 
 _TEXT_ROLES = (

@@ -17,7 +17,7 @@ from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.meaning.columns import Understood
 from cmr_desktop.records.meaning.dates import as_days
 from cmr_desktop.records.meaning.headings import AGE, AGE_IN_YEARS, DATE, Heading
-from cmr_desktop.records.reading.files import Source
+from cmr_desktop.records.reading.sources import Source
 from cmr_desktop.records.wording import counted, listed, quoted
 
 OLDEST_AGE = 120

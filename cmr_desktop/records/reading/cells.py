@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import DecimalMark
-from cmr_desktop.records.coding import encode, narrow
+from cmr_desktop.records.coding import encode, narrow, spell_numbers
 from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.reading import limits
 from cmr_desktop.records.workers import map_ahead
@@ -113,10 +113,8 @@ def _as_text(values: pa.Array) -> pa.Array:
         return pc.utf8_upper(values.cast(pa.string())).fill_null("")
     if pa.types.is_floating(values.type):
         # By way of text, so that a single-precision 0.1 does not become 0.100000001.
-        numbers = values.cast(pa.string()).cast(pa.float64()).fill_null(np.nan).to_numpy()
-        whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 1e15)
-        integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
-        return pc.if_else(whole, integers, values.cast(pa.string())).fill_null("")
+        numbers = values.cast(pa.string()).cast(pa.float64()).fill_null(0).to_numpy()
+        return pc.if_else(values.is_valid(), spell_numbers(numbers), "")
     if pa.types.is_timestamp(values.type) and values.type.tz:
         values = _on_local_clocks(values)
     return values.cast(pa.string()).fill_null("")

@@ -21,9 +21,9 @@ from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
 from cmr_desktop.records.meaning.columns import Understood
 from cmr_desktop.records.meaning.dates import as_date, as_days
 from cmr_desktop.records.meaning.identifiers import BIRTHS
-from cmr_desktop.records.shaping.filters import describe_codes, describe_day
+from cmr_desktop.records.shaping.filters import describe_codes
 from cmr_desktop.records.shaping.frame import Frame
-from cmr_desktop.records.wording import counted
+from cmr_desktop.records.wording import counted, describe_day
 
 _DAYS_PER_PATIENT = 2**24  # room for every date, and any look forward or back from it
 

@@ -1,7 +1,5 @@
 """Which records a filter keeps, and the filter in words."""
 
-from datetime import date
-
 import numpy as np
 
 from cmr_desktop.core.errors import InputError
@@ -18,7 +16,7 @@ from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import ColumnType
 from cmr_desktop.records.meaning.dates import as_days
 from cmr_desktop.records.shaping.frame import Frame
-from cmr_desktop.records.wording import listed
+from cmr_desktop.records.wording import describe_day, listed
 
 
 def kept_by(rule: Filter, frame: Frame) -> np.ndarray:
@@ -62,10 +60,6 @@ def describe_filter(rule: Filter) -> str:
 def describe_codes(wanted: CodeList) -> str:
     verb = "starts with" if wanted.prefix else "is"
     return f"{listed(wanted.columns, 2, 'or')} {verb} {listed(wanted.codes, 3, 'or')}"
-
-
-def describe_day(day: date) -> str:
-    return f"{day.day} {day:%b %Y}"
 
 
 def unused_codes(wanted: CodeList, frame: Frame) -> list[str]:

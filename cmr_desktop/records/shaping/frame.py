@@ -1,6 +1,7 @@
 """The table on its way from the file to the analyses, with its identifiers still in it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -31,12 +32,15 @@ class Frame:
         return len(self.source_rows)
 
     def __getitem__(self, name: str) -> Understood:
-        for column in self.columns:
-            if column.name == name:
-                return column
-        raise UnknownColumn(name, self.names)
+        if name not in self._by_name:
+            raise UnknownColumn(name, self.names)
+        return self._by_name[name]
 
-    @property
+    @cached_property
+    def _by_name(self) -> dict[str, Understood]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 

@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from cmr_desktop.records.dataset import Column, Dataset, Role
+from cmr_desktop.records.dataset import Column, Dataset, Role, text_bytes
 
 _BITS = 22
 NUMBERS = 2**_BITS
@@ -45,12 +44,10 @@ def patient_numbers(patient: Column) -> np.ndarray:
 
     Matching millions of IDs exactly is slow. Two may share a number, which can only hide more.
     """
-    labels = pa.concat_arrays([patient.labels])  # a copy, which starts at its first label
-    _, offsets, text = labels.buffers()
-    ends = np.frombuffer(offsets, np.int32, len(labels) + 1)
-    padded = text.to_pybytes() + bytes(8)
+    ends, text = text_bytes(patient.labels)
+    padded = text.tobytes() + bytes(8)
     words = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
-    blocks = (ends[at : at + _IDS_AT_A_TIME + 1] for at in range(0, len(labels), _IDS_AT_A_TIME))
+    blocks = (ends[at : at + _IDS_AT_A_TIME + 1] for at in range(0, len(ends) - 1, _IDS_AT_A_TIME))
     return np.concatenate([_hashed(words, block) for block in blocks]).take(patient.codes)
 
 

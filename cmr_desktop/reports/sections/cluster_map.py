@@ -23,7 +23,7 @@ from cmr_desktop.reports.sections.clusters import (
 )
 from cmr_desktop.reports.sections.entropy import Entropy
 from cmr_desktop.reports.sections.episodes import EpisodeTables
-from cmr_desktop.reports.sections.release import Part, Release, settings_of
+from cmr_desktop.reports.sections.release import Part, Release, describe_settings
 
 _METHOD = (
     "A small neural network (an autoencoder) learnt to squeeze each record into three numbers, "
@@ -123,7 +123,10 @@ def _settings(release: Release, run: MapRun) -> list[tuple[str, str]]:
         ("Made from", release.screen([run.map.source])[0]),
         ("Preset", preset + ", with codes rolled up" * settings.roll_up),
         ("Inputs", listed(inputs, len(inputs))),
-        ("Network", f"{network.activation}; {network.penalty} penalty; {settings_of(network)}"),
+        (
+            "Network",
+            f"{network.activation}; {network.penalty} penalty; {describe_settings(network)}",
+        ),
         ("Mesh", run.segmentation.settings.but(boxes=run.segmentation.boxes).describe()),
         ("Variation unexplained", "{:.0%}, against {:.0%} for a flat projection".format(*fits)),
         ("Seed", str(settings.seed)),

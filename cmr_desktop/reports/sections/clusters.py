@@ -150,7 +150,7 @@ def quality_table(listed: ListedClusters) -> Protected:
         return census.at_least(np.round(np.nan_to_num(table[heading].values) * census.size))
 
     columns: list[Classified] = [
-        Words("Stage", [table["Stage"].text(row) for row in range(len(table))]),
+        Words("Stage", table["Stage"].texts()),
         Count(RECORDS, census.everyone[np.zeros(len(table), int)]),
         Count("In a cluster", records("Coverage")),
         share("Coverage", "In a cluster", RECORDS, ".1%"),

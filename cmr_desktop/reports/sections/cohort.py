@@ -18,8 +18,8 @@ from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import MISSING, Column, Dataset, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.dates import as_days
-from cmr_desktop.records.shaping.filters import describe_day, kept_by
-from cmr_desktop.records.wording import listed
+from cmr_desktop.records.shaping.filters import kept_by
+from cmr_desktop.records.wording import describe_day, listed
 from cmr_desktop.reports.control.drafts import Count, Draft, Words, share, share_of_total
 from cmr_desktop.reports.control.people import Counted
 from cmr_desktop.reports.control.protected import Protected

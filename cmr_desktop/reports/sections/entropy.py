@@ -64,11 +64,9 @@ class Entropy:
 
     def drivers(self) -> Protected:
         listed, segmentation = self._listed, self._listed.run.segmentation
-        everyone, overall = listed.census.everyone, []
-        for counts in (listed.dataset[name].counts for name in self._names):
-            used = np.flatnonzero(counts)
-            whole = Crosstab(1, np.zeros_like(used), used, counts[used])
-            overall.append(protected_entropy(whole, self._control)[0])
+        everyone = listed.census.everyone
+        wholes = (Crosstab.of_all(listed.dataset[name].counts) for name in self._names)
+        overall = [protected_entropy(whole, self._control)[0] for whole in wholes]
         verdicts = dict.fromkeys(segmentation.scores, "No")
         verdicts |= dict.fromkeys(segmentation.drivers, "Driver")
         scores = np.array([segmentation.scores.get(name, np.nan) for name in self._names])

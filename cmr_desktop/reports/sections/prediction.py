@@ -15,7 +15,7 @@ from cmr_desktop.reports.control.protected import Protected
 from cmr_desktop.reports.document import Block, Bullets, Heading
 from cmr_desktop.reports.sections.accuracy import AUC, said_estimate
 from cmr_desktop.reports.sections.prediction_tables import PredictionTables, synthetic_table
-from cmr_desktop.reports.sections.release import NOT_A_DEVICE, Part, Release, settings_of
+from cmr_desktop.reports.sections.release import NOT_A_DEVICE, Part, Release, describe_settings
 
 _MOST_IN_FULL, _MOST_BALANCED = 3, 15
 _METHOD = (
@@ -58,7 +58,7 @@ def prediction_part(
         blocks += [Heading("The simulation study"), said[-1]]
         blocks.append(synthetic_table(release, study.study_table(simulated)))
         method.append(_SIMULATION)
-        settings.append(("Simulation", settings_of(simulated.settings)))
+        settings.append(("Simulation", describe_settings(simulated.settings)))
     return Part(Topic.PREDICTION, said, blocks, method, limitations, settings)
 
 
@@ -147,8 +147,8 @@ def _settings(release: Release, run: PredictionRun) -> list[tuple[str, str]]:
             listed(map(name, settings.important), 40) or "selected in training",
         ),
         ("Columns left out", "; ".join(left_out) or "none"),
-        ("Autoencoder", settings_of(settings.features)),
-        ("Random forest", settings_of(settings.forest)),
+        ("Autoencoder", describe_settings(settings.features)),
+        ("Random forest", describe_settings(settings.forest)),
         ("Seed", str(settings.seed)),
         ("Program version", run.version),
     ]

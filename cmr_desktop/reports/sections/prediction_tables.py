@@ -34,14 +34,13 @@ _NO_PATIENTS = np.iinfo(np.int32).max  # behind a value that is about nobody, so
 _STEPS_OF_A_MEAN = np.array([0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000])
 
 
-def texts(table: Table, heading: str) -> list[str]:
-    return [table[heading].text(row).strip() for row in range(len(table))]
+def _texts(table: Table, heading: str) -> list[str]:
+    return [text.strip() for text in table[heading].texts()]
 
 
 def _known(table: Table, heading: str) -> np.ndarray:
     """How many records have a value. A table that does not say is taken to rest on one."""
-    has_it = any(field.heading == heading for field in table.fields)
-    return table[heading].values if has_it else np.ones(len(table), int)
+    return table[heading].values if heading in table else np.ones(len(table), int)
 
 
 class PredictionTables:
@@ -66,7 +65,7 @@ class PredictionTables:
         """A closer bound for test records with the outcome, of which few are repeat visits."""
         found = self.at_least(records)
         for flow in (each.flow for each in self.run.outcomes if each.assessments is tested):
-            row = next(at for at, step in enumerate(texts(flow, "Step")) if "Testing" in step)
+            row = next(at for at, step in enumerate(_texts(flow, "Step")) if "Testing" in step)
             events = self._counts(flow)[1].counted[row]
             closer = found.records - (events.records - events.people)
             found = Counted(found.records, np.maximum(found.people, closer))
@@ -74,7 +73,7 @@ class PredictionTables:
 
     def flow(self, table: Table, name: str) -> Protected:
         columns = (
-            Words("Step", texts(table, "Step")),
+            Words("Step", _texts(table, "Step")),
             *self._counts(table),
             share("Share", WITH_OUTCOME, RECORDS, ".1%"),
         )
@@ -83,7 +82,7 @@ class PredictionTables:
     def missing(self) -> Protected:
         table = self.run.missing
         columns = (
-            Words("Column", list(map(self.release.name, texts(table, "Column")))),
+            Words("Column", list(map(self.release.name, _texts(table, "Column")))),
             Count("Blank", self.at_least(table["Blank records"].values)),
             Count(RECORDS, self.at_least(table[RECORDS].values)),
             share("Blank share", "Blank", RECORDS, ".1%"),
@@ -103,7 +102,7 @@ class PredictionTables:
         everyone, events = (self.at_least(table[name].values) for name in (RECORDS, EVENTS))
         behind = fewer(events, self.at_least(everyone.records - events.records))
         columns = (
-            Words("Outcome", list(map(self.release.name, texts(table, "Outcome")))),
+            Words("Outcome", list(map(self.release.name, _texts(table, "Outcome")))),
             *(
                 Statistic(m, table[m].values, behind, 0.001, ".3f")
                 for m in self.run.settings.models
@@ -183,7 +182,7 @@ class PredictionTables:
         found, missed = (self.of_events(each[:1], tested) for each in (right, wrong))
         cleared, flagged = (self.at_least(each[1:2]) for each in (right, wrong))
         columns = (
-            Words("Measure", texts(table, "Measure")),
+            Words("Measure", _texts(table, "Measure")),
             Count("Right", Counted.joining(found, cleared, found, cleared)),
             Count("Wrong", Counted.joining(missed, flagged, flagged, missed)),
             Count("Out of", self.at_least(out_of), ("Right", "Wrong"), is_total=True),
@@ -194,7 +193,7 @@ class PredictionTables:
 
     def calibration(self, table: Table, title: str = "Calibration") -> Chart:
         columns = (
-            Words("Group", texts(table, "Group")),
+            Words("Group", _texts(table, "Group")),
             *self._rates(table),
             *accuracy.interval_columns(WITH_OUTCOME, RECORDS),
         )
@@ -209,12 +208,12 @@ class PredictionTables:
         )  # fmt: skip
 
     def subgroups(self, table: Table, title: str = "Subgroups") -> Protected:
-        names = texts(table, "Column")
+        names = _texts(table, "Column")
         everyone, events = (count.counted for count in self._counts(table))
         behind = fewer(events, everyone.part(everyone.records - events.records))
         columns = (
             Words("Column", list(map(self.release.name, names))),
-            Label("Subgroup", texts(table, "Subgroup"), everyone),
+            Label("Subgroup", _texts(table, "Subgroup"), everyone),
             *self._rates(table),
             *(
                 Statistic(h, table[h].values, behind, 0.01, ".2f")
@@ -227,7 +226,7 @@ class PredictionTables:
     def variables(self, result: OutcomeResult, name: str) -> Protected:
         table, behind = tables.variables_table(result), self.at_least([result.records])
         columns = (
-            Words("Column", list(map(self.release.name, texts(table, "Column")))),
+            Words("Column", list(map(self.release.name, _texts(table, "Column")))),
             Statistic("Influence", table["Influence"].values, behind, 0.01, ".2f"),
             *(
                 Statistic(h, table[h].values, behind, 0.01, ".0%")
@@ -244,7 +243,7 @@ class PredictionTables:
         having = table["Records with"].values + table["Records without"].values
         named = self.at_least(np.where(np.isnan(having), result.records, having))
         columns: list[Classified] = [
-            Label("Variable", self.release.screen(texts(table, "Variable")), named)
+            Label("Variable", self.release.screen(_texts(table, "Variable")), named)
         ]
         for side, size in (("with", result.events), ("without", result.records - result.events)):
             counts, everyone = table[f"Records {side}"].values, self.at_least([size])
@@ -281,7 +280,7 @@ class PredictionTables:
         least = Counted(np.maximum(least.records, 1), least.people)
         named = Counted.of(np.maximum(*(each.people for each in having)))
         columns = (
-            Label("Variable", self.release.screen(texts(table, "Variable")), named),
+            Label("Variable", self.release.screen(_texts(table, "Variable")), named),
             *(Statistic(h, table[h].values, least, step, "+.2f") for h in ("Before", "After")),
             *sides,
         )
@@ -304,10 +303,8 @@ class PredictionTables:
     def _counts(self, table: Table) -> tuple[Count, Count]:
         def counted(heading: str) -> Counted:
             of_patients = heading.replace(RECORDS, PATIENTS)
-            has_them = any(field.heading == of_patients for field in table.fields)
-            return Counted(
-                table[heading].values, table[of_patients if has_them else heading].values
-            )
+            people = table[of_patients if of_patients in table else heading]
+            return Counted(table[heading].values, people.values)
 
         return Count(RECORDS, counted(RECORDS)), Count(WITH_OUTCOME, counted(EVENTS))
 
@@ -327,7 +324,7 @@ def synthetic_table(release: Release, table: Table) -> Protected:
     """For the simulation study alone, which has no patients."""
     nobody = Counted.of([_NO_PATIENTS])
     columns = [
-        Words(field.heading, texts(table, field.heading))
+        Words(field.heading, _texts(table, field.heading))
         if field.labels is not None
         else Statistic(field.heading, field.values, nobody, 0.0001, field.style)
         for field in table.fields

@@ -16,7 +16,7 @@ from cmr_desktop.reports.control.people import Census, Counted
 from cmr_desktop.reports.control.typed_text import TextScreen
 from cmr_desktop.reports.document import Block
 
-BLANK_VALUE, OTHERS = "(blank)", "All others"
+OTHERS = "All others"
 NOT_A_DEVICE = (
     "This report is for retrospective analysis, audit and research. The program that made it is "
     "not a medical device, and does not decide anyone’s care."
@@ -93,11 +93,11 @@ class Release:
         kept = sorted(labels, key=lambda code: (-sizes[code], labels[code]))[:most]
         groups = np.full(len(column.labels), len(kept), np.min_scalar_type(len(kept)))
         groups[kept] = np.arange(len(kept))
-        names = [labels[code] or BLANK_VALUE for code in kept]
+        names = column.named(np.array(kept, int))
         return groups, names + [OTHERS] * bool(behind.records[groups == len(kept)].any())
 
 
-def settings_of(model: BaseModel, *left_out: str) -> str:
+def describe_settings(model: BaseModel, *left_out: str) -> str:
     """Only numbers and switches, since text in a setting may be a value from the records."""
     said = []
     for name, value in model:

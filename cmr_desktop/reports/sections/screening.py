@@ -23,7 +23,7 @@ from cmr_desktop.reports.control.protected import Protected
 from cmr_desktop.reports.document import Block, Chart, Heading, Notice, Shape
 from cmr_desktop.reports.sections import accuracy
 from cmr_desktop.reports.sections.accuracy import AUC, SENSITIVITY, fewer, said_estimate
-from cmr_desktop.reports.sections.release import NOT_A_DEVICE, Part, Release, settings_of
+from cmr_desktop.reports.sections.release import NOT_A_DEVICE, Part, Release, describe_settings
 from cmr_desktop.screening import findings, tables
 from cmr_desktop.screening.review import Listing, listed_rows
 from cmr_desktop.screening.run import ScreenRun
@@ -109,7 +109,7 @@ class ScreenTables:
         cutoffs, everyone = table["Cut-off"].values, np.ones(len(self.labels), bool)
         columns = (
             Statistic("Cut-off", cutoffs, self.census.everyone, 0.001, ".3f"),
-            Words("Note", [table["Note"].text(row) for row in range(len(table))]),
+            Words("Note", table["Note"].texts()),
             *self._accuracy([(everyone, values >= cutoff) for cutoff in cutoffs.tolist()]),
         )
         return self.release.protect(Draft(f"Accuracy by cut-off: {score}", columns))
@@ -143,8 +143,8 @@ class ScreenTables:
         having, at_least = Counted(within, people), self.census.at_least
         members = at_least(table["Encounters in pattern"].values)
         columns = (
-            Words("Pattern", [table["Pattern"].text(row) for row in range(len(table))]),
-            Label("Term", [table["Term"].text(row) for row in range(len(table))], having),
+            Words("Pattern", table["Pattern"].texts()),
+            Label("Term", table["Term"].texts(), having),
             Count("With the term", having),
             Count("In the pattern", Counted(members.records, np.maximum(members.people, people))),
             share("Share of pattern", "With the term", "In the pattern"),
@@ -270,7 +270,10 @@ def _settings(release: Release, run: ScreenRun) -> list[tuple[str, str]]:
             "Left out as giving the answer away",
             listed(map(release.name, run.left_out), 60) or "none",
         ),
-        ("Settings", f"{run.settings.method}; {settings_of(run.settings, 'seed', 'under_age')}"),
+        (
+            "Settings",
+            f"{run.settings.method}; {describe_settings(run.settings, 'seed', 'under_age')}",
+        ),
         ("Seed", str(run.settings.seed)),
         ("Program version", run.version),
     ]

@@ -12,12 +12,12 @@ from cmr_desktop.clustermap.weekly.findings import watch_sentence
 from cmr_desktop.clustermap.weekly.incidence import Breakdown
 from cmr_desktop.clustermap.weekly.monitor import Update
 from cmr_desktop.clustermap.weekly.placing import REASONS
-from cmr_desktop.clustermap.weekly.tables import IN_ALL, IN_LATEST, WHY
+from cmr_desktop.clustermap.weekly.tables import IN_ALL, IN_LATEST, WHY, telling_columns
 from cmr_desktop.clustermap.weekly.tally import NOT_INCIDENT, UNKNOWN
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Table
 from cmr_desktop.project.report_settings import Topic
-from cmr_desktop.records.dataset import Column, Role
+from cmr_desktop.records.dataset import BLANK_VALUE, Column, Role
 from cmr_desktop.records.wording import listed
 from cmr_desktop.reports.control.drafts import Count, Draft, Label, Words, share
 from cmr_desktop.reports.control.people import Counted
@@ -25,7 +25,7 @@ from cmr_desktop.reports.control.protected import Protected
 from cmr_desktop.reports.document import Block, Bullets, Heading
 from cmr_desktop.reports.sections.clusters import ListedClusters
 from cmr_desktop.reports.sections.release import Part, Release
-from cmr_desktop.reports.sections.weeks import RECORDS, Weeks, texts_of
+from cmr_desktop.reports.sections.weeks import RECORDS, Weeks
 
 _MOST_SAID, _MOST_CHARTED, _MOST_ALERTS, _MOST_PRINTED = 3, 3, 200, 30
 _METHOD = (
@@ -90,7 +90,7 @@ def alerts_table(weeks: Weeks) -> Protected:
     behind += [_behind_worsening(weeks, each) for each in trends.worsenings]
     named = Counted.joining(*behind)
     what, among = (
-        weeks.release.screen([texts_of(table[heading])[row] for row in rows])
+        weeks.release.screen([table[heading].text(row) for row in rows])
         for heading in ("What", "Among")
     )
     columns = (
@@ -124,8 +124,10 @@ def _behind_rise(weeks: Weeks, rise: Rise) -> Counted:
 
 
 def _behind_worsening(weeks: Weeks, worse: Worsening) -> Counted:
-    column = weeks.practice if worse.who.startswith("Practice ") else weeks.system
-    label = worse.who.removeprefix("Practice ").replace("(blank)", "")
+    column, label = weeks.system, worse.who
+    if label.startswith("Practice ") and label not in column.labels.to_pylist():
+        column, label = weeks.practice, label.removeprefix("Practice ")
+    label = "" if label == BLANK_VALUE else label
     chosen = _is(column, label) & (weeks.state == UNKNOWN)
     # The new weeks' records with no type are the latest ones.
     by_week = weeks.count(weeks.week, len(weeks.weeks), chosen)
@@ -223,10 +225,7 @@ def updated_clusters(clusters: ListedClusters, update: Update) -> Protected:
 def set_apart_table(release: Release, update: Update) -> Protected:
     latest, reasons = update.latest.dataset, update.assignment.reasons
     rows, title = np.flatnonzero(reasons), update.set_apart.title
-    roles = filter(None, map(latest.with_role, (Role.CODE, Role.TERM)))
-    names = list(
-        dict.fromkeys([*update.monitor.run.segmentation.drivers, *(c.name for c in roles)])
-    )
+    names = telling_columns(latest, update.monitor.run.segmentation.drivers)
     described = [latest[name].take(rows) for name in names]
     kinds = combinations(described).astype(np.int64) if described and len(rows) else 0 * rows
     _, first, groups = np.unique(kinds * len(REASONS) + reasons[rows], True, True)
@@ -250,7 +249,7 @@ def accuracy_table(weeks: Weeks, table: Table) -> Protected:
         for heading in (estimation.RIGHT, estimation.GUESS_RIGHT)
     }
     columns = (
-        Label("System", texts_of(table["System"]), weeks.at_least(tested)),
+        Label("System", table["System"].texts(), weeks.at_least(tested)),
         Count("Tested", weeks.at_least(tested)),
         *(Count(heading, counted) for heading, counted in right.items()),
         share("Estimate’s accuracy", estimation.RIGHT, "Tested"),

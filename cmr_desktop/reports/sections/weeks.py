@@ -15,7 +15,6 @@ from cmr_desktop.clustermap.weekly.tally import (
     INCIDENT,
     UNKNOWN,
     age_bands,
-    or_blank,
     recorded_states,
 )
 from cmr_desktop.clustermap.weekly.uploads import (
@@ -26,7 +25,6 @@ from cmr_desktop.clustermap.weekly.uploads import (
     without_overlap,
 )
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.core.tables import Field
 from cmr_desktop.learning.metrics import ratio
 from cmr_desktop.records.dataset import Column, Dataset, Role
 from cmr_desktop.reports.control.drafts import (
@@ -45,11 +43,6 @@ from cmr_desktop.reports.sections.release import Release
 
 RECORDS, MISSING, WEEK, OUTLIER = "Records", "Missing", "Week", "Above the limit"
 _MOST_PRINTED_PRACTICES = 30
-
-
-def texts_of(field: Field) -> list[str]:
-    assert field.labels is not None
-    return list(field.labels.take(field.values).to_pylist())
 
 
 class Weeks:
@@ -81,12 +74,11 @@ class Weeks:
             )
 
     def _read_columns(self, records: Dataset, region: str | None) -> None:
-        self.code, self.practice, self.system = (
-            or_blank(records, records.with_role(role))
-            for role in (Role.CODE, Role.PRACTICE, Role.SYSTEM)
+        self.code, self.practice, self.system = map(
+            records.or_blank, (Role.CODE, Role.PRACTICE, Role.SYSTEM)
         )
         self.band = age_bands(records)
-        self.region = or_blank(records, records[region] if region else None)
+        self.region = records.or_blank(region)
 
     @cached_property
     def included(self) -> np.ndarray:
@@ -116,14 +108,14 @@ class Weeks:
         column = {Breakdown.AGE: self.band, Breakdown.PRACTICE: self.practice}.get(
             breakdown, self.region
         )
-        columns: list[Classified] = [Words(WEEK, texts_of(table[WEEK]))]
+        columns: list[Classified] = [Words(WEEK, table[WEEK].texts())]
         cells, name = self.week, "All records"
         if breakdown is not Breakdown.NONE:
             behind = self.count(column.codes, len(column.labels), chosen)
             groups = np.flatnonzero(behind.records)
             cells = cells.astype(np.int64) * len(groups) + np.searchsorted(groups, column.codes)
             labelled = behind[np.tile(groups, len(self.weeks))]
-            columns.append(Label(breakdown.value, texts_of(table[breakdown.value]), labelled))
+            columns.append(Label(breakdown.value, table[breakdown.value].texts(), labelled))
         if condition is not None:
             chosen = chosen & self.has(condition)
             if release.control.rule and not release.control.allows(self.where(chosen)).all():
@@ -140,9 +132,9 @@ class Weeks:
         ]
         if not np.isnan(estimate := table[ESTIMATE].values).any():
             columns.append(Count(ESTIMATE, most.part(estimate)))
-            if any(field.heading == incidence.RATE for field in table.fields):
+            if incidence.RATE in table:
                 columns += _rates(table["List size"].values, table[incidence.RATE].values, most)
-        columns.append(Words("Note", texts_of(table["Note"])))
+        columns.append(Words("Note", table["Note"].texts()))
         note = "Incident means first or new. ‘At most’ adds every record that has no type."
         protected = release.protect(
             Draft(f"Weekly incidence: {name}", columns, note, totals_recur=False)
@@ -161,7 +153,7 @@ class Weeks:
             for chosen in (is_recent, is_recent & (self.state == UNKNOWN))
         )
         used = _alphabetical(column, np.flatnonzero(records.records))
-        names = [text or "(blank)" for text in column.labels.take(used).to_pylist()]
+        names = column.named(used)
 
         def overall(lacking: np.ndarray, total: np.ndarray) -> np.ndarray:
             return np.where(np.isnan(total), np.nan, ratio(lacking[-1:], total[-1]))
@@ -211,7 +203,7 @@ class Weeks:
         place[keys] = np.arange(len(keys))
         who = place.take(column.codes)
         cells, chosen, size = who * weeks + self.week, who >= 0, len(keys) * weeks
-        names = [text or "(blank)" for text in column.labels.take(keys).to_pylist()]
+        names = column.named(keys)
         rows = np.repeat(np.arange(len(keys)), weeks)
         columns = (
             Words(WEEK, [week_name(week) for week in self.weeks] * len(keys)),

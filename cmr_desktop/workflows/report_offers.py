@@ -1,0 +1,138 @@
+"""Which of the tabs' tables can be released, and how."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+
+from cmr_desktop.clustermap.run import MapRun
+from cmr_desktop.clustermap.weekly.incidence import Breakdown
+from cmr_desktop.clustermap.weekly.monitor import Update
+from cmr_desktop.core.tables import Table
+from cmr_desktop.prediction import study, tables
+from cmr_desktop.prediction.results import LaterOutcome, OutcomeResult, PredictionRun, Study
+from cmr_desktop.project.report_settings import Topic
+from cmr_desktop.reports.control.protected import Protected
+from cmr_desktop.reports.document import Chart
+from cmr_desktop.reports.sections import clusters, weekly
+from cmr_desktop.reports.sections.entropy import Entropy
+from cmr_desktop.reports.sections.episodes import EpisodeTables
+from cmr_desktop.reports.sections.prediction_tables import PredictionTables, synthetic_table
+from cmr_desktop.reports.sections.release import Release
+from cmr_desktop.reports.sections.screening import ScreenTables
+from cmr_desktop.reports.sections.weeks import Weeks
+from cmr_desktop.screening import tables as screening
+from cmr_desktop.screening.run import ScreenRun
+from cmr_desktop.screening.settings import Score
+
+MAP_PICTURE = Table("The cluster map", ())  # stands for the scatter, which has no table
+_INCIDENCE = "Weekly incidence: "
+_MOST_TRENDS = 5
+
+Exhibit = Protected | Chart
+# A table on the screen, and how its releasable form is made. Any other table is refused.
+Offer = tuple[Table | None, Callable[[], Exhibit | None]]
+
+
+def offers_of(release: Release, table: Table) -> Iterator[tuple[Topic | None, Iterator[Offer]]]:
+    project = release.project
+    if project.map:
+        yield Topic.MAP, _map_offers(release, project.map)
+    if project.weekly:
+        yield Topic.WEEKLY, _weekly_offers(release, project.weekly, table)
+    if project.prediction:
+        yield Topic.PREDICTION, _prediction_offers(release, project.prediction, table)
+    if project.study:
+        yield None, _study_offers(release, project.study)
+    if project.screening:
+        yield Topic.SCREENING, _screening_offers(release, project.screening)
+
+
+def _map_offers(release: Release, run: MapRun) -> Iterator[Offer]:
+    shown = cache(partial(clusters.ListedClusters, release, run, None))
+
+    yield run.clusters_table, lambda: clusters.clusters_table(shown())
+    yield MAP_PICTURE, lambda: clusters.bubble_map(shown()) if len(shown().numbers) else None
+    yield run.quality_table, lambda: clusters.quality_table(shown())
+    yield run.entropies.table, lambda: Entropy(shown()).table()
+    yield run.entropies.drivers, lambda: Entropy(shown()).drivers()
+    for binning, comparison in run.entropies.comparisons.items():
+        yield comparison.figure.table, partial(lambda b: Entropy(shown()).comparison(b), binning)
+    if episodes := run.episodes:
+        yield episodes.by_cluster, lambda: EpisodeTables(shown(), episodes).by_cluster
+        yield episodes.by_system, lambda: EpisodeTables(shown(), episodes).by_system
+        yield episodes.archetypes.table, lambda: EpisodeTables(shown(), episodes).archetypes()
+
+
+def _weekly_offers(release: Release, update: Update, table: Table) -> Iterator[Offer]:
+    shown = partial(clusters.ListedClusters, release, update.monitor.run, None)
+    yield update.clusters, lambda: weekly.updated_clusters(shown(), update)
+    yield update.set_apart, lambda: weekly.set_apart_table(release, update)
+    if not (trends := update.trends):
+        return
+    weeks = partial(Weeks, release, update, trends)
+    yield trends.alerts, lambda: weekly.alerts_table(weeks())
+    if accuracy := trends.accuracy:
+        yield accuracy, lambda: weekly.accuracy_table(weeks(), accuracy)
+    for noun, ranking in (("Practice", trends.practices), ("System", trends.systems)):
+        if ranking and (keys := ranking.table.keys) is not None:
+            funnel = partial(lambda who: weeks().funnel(who), noun)
+            yield from ((ranking.table, funnel), (ranking.funnel.table, funnel))
+            trend = partial(lambda *who: weeks().trend(*who), noun, keys[:_MOST_TRENDS])
+            yield ranking.trend.table, trend
+    if table.title.startswith(_INCIDENCE):
+        name, names = table.title.removeprefix(_INCIDENCE), trends.incidence.conditions.names
+        by = next((b for b in Breakdown if b == table.fields[1].heading), Breakdown.NONE)
+        yield table, lambda: weeks().incidence(names.index(name) if name in names else None, by)
+
+
+def _prediction_offers(release: Release, run: PredictionRun, table: Table) -> Iterator[Offer]:
+    made = PredictionTables(release, run)
+    yield run.missing, made.missing
+    yield tables.left_out_table(run), made.left_out
+    yield tables.outcomes_table(run), made.outcomes
+    if run.matching:
+        yield run.matching.balance, partial(made.balance, run.matching)
+    later = run.validation.outcomes if run.validation else ()
+    for each in later:
+        yield each.table, partial(made.assessed, each.assessments, "The later file")
+    for result in run.outcomes:
+        name = release.name(result.outcome.column)
+        yield result.flow, partial(made.flow, result.flow, name)
+        yield result.description, partial(made.description, result, name)
+        yield tables.models_table(result), partial(made.models, result, name)
+        yield tables.variables_table(result), partial(made.variables, result, name)
+    everything: list[OutcomeResult | LaterOutcome] = [*run.outcomes, *later]
+    for tested in everything:
+        name = release.name(tested.outcome.column)
+        for assessment in tested.assessments.values():
+            yield assessment.calibration, partial(made.calibration, assessment.calibration)
+            yield assessment.subgroups, partial(made.subgroups, assessment.subgroups)
+            if table.title == "the threshold":
+                # The threshold is the user's, so the table is known by its numbers of each side.
+                curve, sides = assessment.curve, table["Out of records"].values[:2].tolist()
+                if sides == [curve.positives, curve.negatives]:
+                    roc = made.roc(tested.assessments, name)
+                    yield (
+                        table,
+                        partial(replace, roc, beside=made.threshold(table, tested.assessments)),
+                    )
+
+
+def _study_offers(release: Release, simulated: Study) -> Iterator[Offer]:
+    for table in (study.study_table(simulated), study.anchors_table(simulated)):
+        yield table, partial(synthetic_table, release, table)
+
+
+def _screening_offers(release: Release, run: ScreenRun) -> Iterator[Offer]:
+    made = ScreenTables(release, run)
+    yield screening.flow_table(run.cohort), made.flow
+    yield screening.patterns_table(run), made.patterns
+    yield screening.scores_table(run), lambda: replace(made.roc(), beside=made.scores())
+    yield screening.inputs_table(run), made.inputs
+    yield screening.convergence_figure(run).table, made.convergence
+    yield screening.cohort_table(run.cohort), made.cohort
+    for score in Score:
+        cutoffs = partial(lambda s: replace(made.roc(), beside=made.cutoffs(s)), score)
+        yield screening.cutoffs_table(run, score), cutoffs
+    for score in Score:
+        yield screening.subgroups_table(run, score), partial(made.subgroups, score)
