@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from cmr_desktop.records.choices import ColumnChoice
+from cmr_desktop.records.dataset import Role
 from cmr_desktop.records.meaning.identifiers import has_check_digit
 from cmr_desktop.workflows.opening import revise
 
@@ -189,3 +190,17 @@ def test_doubtful_values_are_kept_until_the_user_says(
 
 def test_an_age_with_a_column_of_units_is_flagged(opened, findings):
     assert "may not be in years" in findings(opened("age,age_unit\n3,1\n3,2\n"))
+
+
+def test_a_hospital_number_is_left_out_unless_it_is_the_only_patient_id(opened, findings):
+    rows = [f"RX{700_000 + n // 2},{n % 3 + 1},p{n // 2}" for n in range(40)]
+    both = opened("\n".join(["Hosp No,Unit number,Pseudo ID", *rows]))
+    assert both.dataset.names == ("Unit number", "Pseudo ID")
+    assert both.dataset.with_role(Role.PATIENT).name == "Pseudo ID"
+    assert "‘Hosp No’ holds hospital or other local numbers, so it is left out" in findings(both)
+
+    text = "\n".join(["Hosp No,Ward,Bed", *rows])
+    alone = opened(text)
+    assert alone.dataset.with_role(Role.PATIENT).name == "Hosp No"
+    (finding,) = (each for each in alone.findings if "local numbers" in each.sentence)
+    assert "Hosp No" not in opened(text, **dict(finding.remedy.edit(alone.choices))).dataset.names

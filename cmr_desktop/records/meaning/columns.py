@@ -95,6 +95,8 @@ def understand(source: Source, choices: Choices, progress: Progress) -> tuple[Un
     columns: list[Understood] = []
     for candidate, role in zip(candidates, suggest_roles(candidates, settled), strict=True):
         progress.report(0.6 + 0.4 * len(columns) / len(candidates), "Checking the values")
+        if _is_spare_local_number(candidate, role):
+            role, kinds[candidate] = Role.IDENTIFIER, kinds[candidate] or identifiers.LOCAL_NUMBERS
         columns.append(_settle(candidate, role, kinds[candidate]))
         if (
             columns[-1].strays
@@ -103,6 +105,13 @@ def understand(source: Source, choices: Choices, progress: Progress) -> tuple[Un
         ):
             _check_uploads_agree(candidate, columns[-1].column.type, source)
     return tuple(columns)
+
+
+def _is_spare_local_number(candidate: Candidate, role: Role) -> bool:
+    """One that is the patient ID stays, or thresholds and folds could not be by patient."""
+    is_wanted = role is Role.PATIENT or candidate.choice.role not in (None, Role.IDENTIFIER)
+    text = candidate.text
+    return not is_wanted and identifiers.are_local_numbers(text.name, text.labels)
 
 
 def _check_uploads_agree(candidate: Candidate, column_type: ColumnType, source: Source) -> None:

@@ -17,6 +17,7 @@ from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.meaning.columns import Understood
 from cmr_desktop.records.meaning.dates import as_days
 from cmr_desktop.records.meaning.headings import AGE, AGE_IN_YEARS, DATE, Heading
+from cmr_desktop.records.meaning.identifiers import LOCAL_NUMBERS, are_local_numbers
 from cmr_desktop.records.reading.sources import Source
 from cmr_desktop.records.wording import counted, listed, quoted
 
@@ -81,6 +82,8 @@ def about_columns(
         column, name = understood.column, f"‘{understood.name}’"
         if understood.identifier:
             yield _about_identifier(understood)
+        elif are_local_numbers(column.name, column.labels):
+            yield _about_local_numbers(column)
         if understood.is_withheld or column.role is Role.IGNORED:
             continue
         yield from (Finding(Level.NOTE, f"{name} {note}.") for note in understood.notes)
@@ -119,6 +122,16 @@ def _about_identifier(understood: Understood) -> Finding:
             Level.PRIVACY, f"{holds}. As the patient ID, it is replaced by serial numbers."
         )
     return Finding(Level.WARNING, f"{holds}, it seems, but you have chosen to include it.")
+
+
+def _about_local_numbers(column: Column) -> Finding:
+    use = "as the patient ID" if column.role is Role.PATIENT else "as chosen"
+    sentence = (
+        f"‘{column.name}’ holds {LOCAL_NUMBERS}, which identify patients to anyone who can look "
+        f"them up. It is kept {use}, so a saved project holds it."
+    )
+    withheld = partial(Choices.with_column, name=column.name, role=Role.IDENTIFIER)
+    return Finding(Level.PRIVACY, sentence, Remedy("Leave out", withheld))
 
 
 def _has_exponents(column: Column) -> bool:

@@ -49,6 +49,11 @@ PATIENT = (
     r"pseudo\w*|(hospital|unit|medical record) (no|number)|(hashed|encrypted) nhs"
 )
 
+LOCAL_NUMBER = (
+    r"(hospital|hosp|unit|medical record|case ?notes?|pas|chart) (no|num|number|nbr)|"
+    rf"(pas|local {_PERSON}) (id|identifier|no|number)|mrn|lopatid|hospno"
+)
+DISGUISED = r"pseudo\w*|hash\w*|encrypted"
 NHS_NUMBER = r"(nhs|chi) (no|num|number|nbr|id)|^(nhs|chi|nhsno|nhsnumber|chinumber)$"
 BIRTH = r"dob|d o b|date of birth|birth date|birthdate|dateofbirth|birthday|birth dt|^born$"
 NAME = (

@@ -16,6 +16,7 @@ from cmr_desktop.records.meaning.headings import Heading
 BIRTHS = "dates of birth"
 IN_FREE_TEXT = "free text with identifiers in it"
 IN_IDS = "IDs with identifiers in them"
+LOCAL_NUMBERS = "hospital or other local numbers"
 REMOVED = "[removed]"
 SHORT_CODE = r"[\w.]{5}"  # the Read code G30zz has the shape of a postcode
 
@@ -117,6 +118,15 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
     return None
 
 
+def are_local_numbers(name: str, labels: pa.Array) -> bool:
+    """They have no check digit, so need a heading. Short ones number hospitals, not patients."""
+    heading = Heading.of(name)
+    if not heading.says(headings.LOCAL_NUMBER) or heading.says(headings.DISGUISED):
+        return False
+    sample = labels.take(spread(len(labels), 500)[1:])
+    return bool(len(sample) and matching(sample, r".{0,5}\d{5}.{0,10}").mean() >= 0.8)
+
+
 def scrub(labels: pa.Array, keep_doctors: bool = False) -> tuple[pa.Array, np.ndarray]:
     """The texts with any identifier in them replaced, and which texts had one."""
     suspect = flags(pc.match_substring_regex(labels, _EMBEDDED))
@@ -154,7 +164,7 @@ def stray_health_numbers(labels: pa.Array) -> np.ndarray:
 
 
 def _are_health_numbers(heading: Heading, sample: pa.Array, labels: pa.Array) -> bool:
-    if heading.says(headings.NHS_NUMBER) and not heading.says(r"pseudo\w*|hash\w*|encrypted"):
+    if heading.says(headings.NHS_NUMBER) and not heading.says(headings.DISGUISED):
         return bool(matching(sample, r"\d[\d .,-]{7,}|\d\.\d+E\+0?9").any())
     lengths = pc.binary_length(labels).to_numpy()
     sized = np.flatnonzero(np.isin(lengths, (10, 12, 13, 16)))

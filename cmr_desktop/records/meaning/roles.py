@@ -10,6 +10,7 @@ from cmr_desktop.records.coding import matching, spread
 from cmr_desktop.records.dataset import ColumnType, Role
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.column_types import Candidate
+from cmr_desktop.records.meaning.identifiers import are_local_numbers
 
 SINGLE_ROLES = (
     Role.AGE,
@@ -86,6 +87,8 @@ def _by_heading(found: _Suggestions) -> None:
         return column.type is ColumnType.DATE
 
     found.give(Role.OTHER, says(headings.CODING_SYSTEM))
+    found.give(Role.PATIENT, says(headings.PATIENT, unless=headings.LOCAL_NUMBER))
+    found.give(Role.PATIENT, lambda c: are_local_numbers(c.text.name, c.text.labels))
     found.give(Role.PATIENT, says(headings.PATIENT))
     found.give(Role.AGE, says(headings.AGE_IN_YEARS))
     found.give(

@@ -21,7 +21,7 @@ from python_calamine import (
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import Layout
-from cmr_desktop.records.reading import layout, limits
+from cmr_desktop.records.reading import layout, limits, zero_formats
 from cmr_desktop.records.reading.cells import Gatherer, Grid, spell_cell, tidy_row
 from cmr_desktop.records.wording import quoted
 
@@ -39,8 +39,8 @@ def check_packed_workbook(archive: zipfile.ZipFile) -> None:
             with archive.open(member) as sheet:
                 start = sheet.read(4096)
             if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', start):
-                width = sum((letter - 64) * 26**i for i, letter in enumerate(corner[1][::-1]))
-                limits.check(width * int(corner[2]), limits.MAX_SHEET_CELLS, "cells in a sheet")
+                cells = zero_formats.column_number(corner[1]) * int(corner[2])
+                limits.check(cells, limits.MAX_SHEET_CELLS, "cells in a sheet")
 
 
 def read_workbook(stream: IO[bytes], wanted: Layout, progress: Progress) -> Grid:
@@ -65,10 +65,11 @@ def read_workbook(stream: IO[bytes], wanted: Layout, progress: Progress) -> Grid
             "It is not a workbook that can be read: it is damaged, cut off or locked with a "
             "password. Open it in Excel and save it again."
         ) from None
-    if sheet is None or sheet.end is None:
+    if sheet is None or sheet.start is None or sheet.end is None:
         raise InputError("It is empty.")
 
-    rows: Iterable[Any] = sheet.iter_rows(preserve_errors=True)
+    padded = zero_formats.padded_cells(stream, sheet.name)
+    rows = zero_formats.with_zeros(sheet.iter_rows(preserve_errors=True), padded, sheet.start[1])
     first = list(islice(rows, max(layout.TOP_ROWS, wanted.heading_row or 0)))
     top = layout.find_top(
         [tidy_row(_spell(cell) for cell in row) for row in first], wanted.heading_row
@@ -86,6 +87,11 @@ def read_workbook(stream: IO[bytes], wanted: Layout, progress: Progress) -> Grid
         notes.append(f"Its largest sheet, ‘{sheet.name}’, was read, and not {others}.")
     if sheet.end[0] + 1 in _LAST_EXCEL_ROWS:
         notes.append("It fills Excel’s last row, so later records were probably cut off.")
+    if zero_formats.has_unread_zeros(stream):
+        notes.append(
+            "A cell format in it may show numbers with leading zeros, such as 0389, which are read "
+            "without them. If those are codes, save it as an Excel workbook (xlsx) and open that."
+        )
     columns_read = gatherer.columns(progress)
     grid = Grid(columns_read, "Workbook", sheet=sheet.name, sheets=names, notes=tuple(notes))
     return layout.without_clutter(grid, top)

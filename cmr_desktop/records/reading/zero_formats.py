@@ -46,15 +46,13 @@ def padded_cells(book: IO[bytes], sheet: str) -> Iterator[Padded]:
 def with_zeros(
     rows: Iterable[list[Any]], cells: Iterator[Padded], first_column: int
 ) -> Iterator[list[Any]]:
-    """A sheet's rows from its top, with those numbers as text. None is ever rounded."""
+    """A sheet's rows from its top, with those numbers as text."""
     cell = next(cells, None)
     for number, row in enumerate(rows):
         while cell and cell.row <= number:
             place = cell.column - first_column
-            value = row[place] if cell.row == number and 0 <= place < len(row) else None
-            is_code = type(value) in (int, float) and value >= 0  # type: ignore[operator]
-            if is_code and float(text := format(value, cell.style)) == value and len(text) <= 15:
-                row[place] = text
+            if cell.row == number and 0 <= place < len(row):
+                row[place] = _shown(row[place], cell.style)
             cell = next(cells, None)
         yield row
 
@@ -73,6 +71,14 @@ def has_unread_zeros(book: IO[bytes]) -> bool:
 def column_number(letters: bytes) -> int:
     """A is 1, and AA is 27."""
     return sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
+
+
+def _shown(value: Any, style: str) -> Any:
+    """A format may add zeros to a number, but never round it."""
+    if type(value) not in (int, float) or not 0 <= value < 1e15:
+        return value
+    text = format(value, style)
+    return text if float(text) == value else value
 
 
 def _padding_styles(archive: zipfile.ZipFile) -> dict[bytes, str]:
