@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from cmr_desktop.batch.data_options import add_data_options, add_seed, comma_list, open_from
+from cmr_desktop.batch.data_options import add_data_options, add_seed, comma_list, open_from, within
 from cmr_desktop.batch.results import Results
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.screening.encounters import OLDEST
 from cmr_desktop.screening.findings import applied_sentence
 from cmr_desktop.screening.settings import MOST_RANK, Method, ScreenSettings
 from cmr_desktop.workflows import screening
@@ -36,13 +37,13 @@ def add_command(subparsers: Any) -> None:
     )
     add("--out", metavar="DIR", type=Path, required=True, help="the folder for the results")
     add("--against", metavar="VALUES", type=comma_list, help="compare with these values only")
-    add("--under-age", metavar="N", type=int, help="18 keeps children only")
+    add("--under-age", metavar="N", type=within(1, OLDEST), help="18 keeps children only")
     add("--condition", metavar="NAME", default="", help="its name, if it is not asthma")
     add("--encounter", metavar="COL", help="in a long table, the column that names the encounter")
     add("--record-key", metavar="COL", help="a column to show in the lists for review")
     add("--titles", metavar="FILE", type=Path, help="titles for diagnosis codes")
     add("--procedure-titles", metavar="FILE", type=Path, help="titles for procedure codes")
-    add("--rank", metavar="N", type=int, default=4, help="how many patterns (default: 4)")
+    add("--rank", metavar="N", type=within(1, MOST_RANK), default=4, help="patterns (default: 4)")
     add("--method", choices=[method.name.lower() for method in Method])
     add("--as-published", action="store_true", help="the paper’s set-up, whose result is inflated")
     add_seed(parser)
@@ -94,10 +95,6 @@ def score(args: argparse.Namespace, progress: Progress) -> None:
 
 
 def _settings(args: argparse.Namespace) -> ScreenSettings:
-    if not 1 <= args.rank <= MOST_RANK:
-        raise InputError(f"The rank must be from 1 to {MOST_RANK}.")
-    if args.under_age is not None and args.under_age < 1:
-        raise InputError("--under-age must be 1 or more.")
     if not args.positive:
         raise InputError("Give --positive at least one value.")
     settings = ScreenSettings(

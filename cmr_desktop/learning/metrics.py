@@ -23,10 +23,13 @@ class Estimate:
         return f"{self.value:{style}}{'' if np.isnan(self.low) else interval}"
 
 
+UNKNOWN = Estimate(nan, nan, nan)
+
+
 def proportion(successes: int, trials: int) -> Estimate:
     """With Wilson's score interval, which holds up at small counts and near 0 or 1."""
     if not trials:
-        return Estimate(nan, nan, nan)
+        return UNKNOWN
     low, high = wilson_bounds(np.array(successes), np.array(trials))
     return Estimate(float(successes / trials), float(low), float(high))
 
@@ -135,6 +138,10 @@ class Curve:
     def thinned(self, most: int) -> "Curve":
         kept = self.landmarks(most)
         return Curve(self.cutoffs[kept], self.true_positives[kept], self.false_positives[kept])
+
+
+def logistic(log_odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -35, 35)))
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray | int) -> np.ndarray:

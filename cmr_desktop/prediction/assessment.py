@@ -1,19 +1,19 @@
 """A fitted model on unseen records: its curves, calibration and subgroups."""
 
 from collections.abc import Iterator, Sequence
-from math import nan
 
 import numpy as np
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Field, Kind, Table
-from cmr_desktop.learning.metrics import Z95, Curve, Estimate, auc_estimate, wilson_bounds
+from cmr_desktop.learning.labels import is_ethnicity
+from cmr_desktop.learning.metrics import UNKNOWN, Z95, Curve, Estimate, auc_estimate, wilson_bounds
+from cmr_desktop.learning.presenting import estimate_fields
 from cmr_desktop.prediction.preparation import BLANK, POOLED, band_names
 from cmr_desktop.prediction.regression import fit_logistic
 from cmr_desktop.prediction.results import Assessment
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
-from cmr_desktop.records.meaning.headings import Heading
 
 RECORDS, PATIENTS, EVENTS = "Records", "Patients", "Records with the outcome"
 FEWEST_FOR_AUC = 10
@@ -69,8 +69,7 @@ def subgroups_of(dataset: Dataset, names: Sequence[str] | None) -> list[Subgroup
 
 
 def is_demographic(column: Column) -> bool:
-    is_ethnicity = Heading.of(column.name).says(r"ethnic\w*|ethnos|race")
-    return column.role in (Role.SEX, Role.AGE) or (is_ethnicity and column.role is Role.OTHER)
+    return column.role in (Role.SEX, Role.AGE) or is_ethnicity(column)
 
 
 def _levels(column: Column) -> Iterator[tuple[str, np.ndarray]]:
@@ -126,11 +125,11 @@ def _calibration_slope(events: np.ndarray, chances: np.ndarray, progress: Progre
     held = chances.clip(1e-6, 1 - 1e-6)
     log_odds = np.log(held / (1 - held))
     if (spread := log_odds.std()) < 1e-6:
-        return Estimate(nan, nan, nan)
+        return UNKNOWN
     try:
         fit = fit_logistic((log_odds / spread)[:, None], events, progress)
     except InputError:
-        return Estimate(nan, nan, nan)
+        return UNKNOWN
     slope, error = (float(each[1] / spread) for each in fit)
     return Estimate(slope, slope - Z95 * error, slope + Z95 * error)
 
@@ -145,7 +144,7 @@ def _subgroups_table(
     areas = [
         auc_estimate(events[rows], chances[rows], None if groups is None else groups[rows])
         if FEWEST_FOR_AUC <= events[rows].sum() <= len(rows) - FEWEST_FOR_AUC
-        else Estimate(nan, nan, nan)
+        else UNKNOWN
         for rows in parts
     ]
     return Table(
@@ -158,17 +157,3 @@ def _subgroups_table(
             *count_fields(parts, events, groups),
         ),
     )
-
-
-def estimate_fields(heading: str, estimates: Sequence[Estimate], style: str) -> list[Field]:
-    ends = {"value": "", "low": "from", "high": "to"}
-    return [
-        Field(
-            f"{heading} {suffix}".strip(),
-            Kind.STATISTIC,
-            np.array([getattr(each, part) for each in estimates], float),
-            style=style,
-            explanation=f"The {part} end of the 95% interval" if suffix else "",
-        )
-        for part, suffix in ends.items()
-    ]

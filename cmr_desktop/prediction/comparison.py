@@ -6,7 +6,7 @@ from math import nan
 import numpy as np
 
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.learning.metrics import Estimate, auc_difference
+from cmr_desktop.learning.metrics import UNKNOWN, Estimate, auc_difference
 from cmr_desktop.prediction.assessment import assess, subgroups_of
 from cmr_desktop.prediction.cohort import Cohort
 from cmr_desktop.prediction.description import description_table, flow_table
@@ -70,7 +70,7 @@ def with_repeat(result: OutcomeResult, scorecard: Scorecard) -> OutcomeResult:
     summaries = {model: summarised(cards, model, result.assessments[model].auc) for model in models}
     if result.npv_is_trivial:
         for each in summaries.values():
-            each["ppv"] = Summary(Estimate(nan, nan, nan), nan)
+            each["ppv"] = Summary(UNKNOWN, nan)
     gaps = {}
     if (reference := result.reference) is not None and reference in models:
         for model in models:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from cmr_desktop.prediction.regression import logistic
+from cmr_desktop.learning.metrics import logistic
 from cmr_desktop.prediction.settings import Outcome, PredictionSettings
 
 DEMO_STAYS = 8000

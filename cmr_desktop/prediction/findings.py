@@ -3,6 +3,7 @@
 from math import isnan
 
 from cmr_desktop.learning.metrics import Confusion, Estimate
+from cmr_desktop.learning.presenting import INTENDED_PURPOSE, strength_of
 from cmr_desktop.prediction.inputs import Cause, LeftOut
 from cmr_desktop.prediction.matching import BALANCED
 from cmr_desktop.prediction.measures import FEWEST_REPEATS_FOR_SPREAD
@@ -18,10 +19,7 @@ from cmr_desktop.prediction.settings import Model
 from cmr_desktop.prediction.tables import ranked
 from cmr_desktop.records.wording import counted, listed, quoted
 
-PURPOSE = (
-    "For retrospective analysis, audit and research. This is not a medical device, and it does "
-    "not decide anyone’s care."
-)
+PURPOSE = INTENDED_PURPOSE
 UNANSWERED = (
     "Nobody has said which columns are known only after the moment of prediction. Any such "
     "column makes the models look better than they would be in use."
@@ -29,7 +27,6 @@ UNANSWERED = (
 MATTERS = 0.01  # the smallest gap in AUC that is worth preferring a model for
 _FEW_TEST_EVENTS = 100
 _SUSPICIOUS_AUC = 0.97
-_STRENGTHS = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0, "only weakly"))
 
 
 def verdict(result: OutcomeResult) -> str:
@@ -38,12 +35,11 @@ def verdict(result: OutcomeResult) -> str:
         return f"No model could be fitted to {name}."
     best = models[0]
     area = result.summaries[best]["auc"].estimate
-    if not area.low > 0.5:
+    if not (strength := strength_of(area)):
         return (
             f"No model predicts {name} clearly better than guessing. The highest AUC is "
             f"{area.describe()}, from {best}."
         )
-    strength = next(words for least, words in _STRENGTHS if area.value >= least)
     opening = f"{name} is predicted {strength}: {best} has the highest AUC, {area.describe()}."
     readings: dict[str, list[Model]] = {}
     for model in dict.fromkeys((best, Model.ENHANCED_REG)):

@@ -6,7 +6,8 @@ import numpy as np
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.tables import Field, Kind, Table
-from cmr_desktop.prediction.assessment import EVENTS, RECORDS, estimate_fields
+from cmr_desktop.learning.presenting import estimate_fields
+from cmr_desktop.prediction.assessment import EVENTS, RECORDS
 from cmr_desktop.prediction.preparation import Category, Encoder, Number
 from cmr_desktop.prediction.results import Assessment, OutcomeResult
 from cmr_desktop.prediction.settings import Model
@@ -78,6 +79,7 @@ def shifted_columns(dataset: Dataset, encoder: Encoder, usual: dict[str, float])
 
 def validation_table(result: OutcomeResult, assessments: dict[Model, Assessment]) -> Table:
     now, before = list(assessments.values()), [result.assessments[model] for model in assessments]
+    slopes = [each.calibration_slope for each in now]
     ratios = np.array([each.observed_over_expected for each in now])
     events, others = (
         np.array([(a.curve.positives, a.curve.negatives) for a in now]).reshape(-1, 2).T
@@ -88,9 +90,7 @@ def validation_table(result: OutcomeResult, assessments: dict[Model, Assessment]
             Field.of_text("Model", assessments),
             *estimate_fields("AUC", [each.auc for each in now], ".3f"),
             estimate_fields("AUC before", [each.auc for each in before], ".3f")[0],
-            estimate_fields("Calibration slope", [each.calibration_slope for each in now], ".2f")[
-                0
-            ],
+            estimate_fields("Calibration slope", slopes, ".2f")[0],
             Field("Observed over expected", Kind.STATISTIC, ratios, style=".2f"),
             Field(RECORDS, Kind.COUNT, events + others),
             Field(EVENTS, Kind.COUNT, events),

@@ -1,15 +1,15 @@
 """Turning a column and its chosen values into a yes or no for each record."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.learning.labels import labels_among
 from cmr_desktop.prediction.settings import Outcome
-from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
-from cmr_desktop.records.wording import counted, quoted
+from cmr_desktop.records.shaping.frame import UnknownColumn
+from cmr_desktop.records.wording import counted
 
 FEWEST_EVENTS = 30  # which leaves 9 to test on, and 2 for each fold of the training rows
 MOST_OUTCOME_VALUES = 200
@@ -27,9 +27,7 @@ class Labels:
 
 def column_of(dataset: Dataset, name: str) -> Column:
     if name not in dataset.names:
-        raise InputError(
-            f"There is no column ‘{name}’. The columns are {quoted(dataset.names, 12)}."
-        )
+        raise UnknownColumn(name, dataset.names)
     return dataset[name]
 
 
@@ -40,12 +38,8 @@ def labels_of(dataset: Dataset, outcome: Outcome) -> Labels:
 
 
 def matching_labels(column: Column, values: tuple[str, ...]) -> np.ndarray:
-    """Which labels are among these values. In a column of numbers, 1.0 is 1."""
-    found = among(column.labels, values).copy()
-    if column.type is ColumnType.NUMBER:
-        for value in values:
-            with suppress(ValueError):
-                found |= column.values == float(value)
+    """A blank is never an event."""
+    found = labels_among(column, values)
     found[MISSING] = False
     return found
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.learning.metrics import logistic
 from cmr_desktop.prediction.preparation import Prepared
 
 # A prior standard deviation of 5 in the log odds. It only matters to a level with no events,
@@ -36,10 +37,6 @@ class Regression:
         return logistic(log_odds)
 
 
-def logistic(log_odds: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -35, 35)))
-
-
 def fit_logistic(
     inputs: np.ndarray, events: np.ndarray, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -65,9 +62,9 @@ def fit_logistic(
             hessian += weighted.T @ weighted
         gradient = (chances - events).astype(np.float32) @ design + prior * point
         step = np.linalg.solve(hessian, gradient)
-        while (gain := abs(step @ gradient)) > _SETTLED and (trial := cost_at(point - step))[
-            0
-        ] > cost:
+        while (gain := abs(step @ gradient)) > _SETTLED:
+            if (trial := cost_at(point - step))[0] <= cost:
+                break
             step /= 2
         point = point - step
         if gain <= _SETTLED:

@@ -8,15 +8,15 @@ from math import nan
 import numpy as np
 
 from cmr_desktop.core.tables import Field, Figure, Kind, Table
-from cmr_desktop.learning.metrics import Confusion, Estimate
-from cmr_desktop.prediction.assessment import EVENTS, RECORDS, estimate_fields
+from cmr_desktop.learning.metrics import UNKNOWN, Confusion
+from cmr_desktop.learning.presenting import estimate_fields
+from cmr_desktop.prediction.assessment import EVENTS, RECORDS
 from cmr_desktop.prediction.measures import RECALL, Summary
 from cmr_desktop.prediction.results import Assessment, OutcomeResult, PredictionRun
 from cmr_desktop.prediction.settings import Model
 
 MEASURE_NAMES = {"auc": "AUC", "precision": "Precision", "ppv": "PPV", "features": "Features"}
 STYLES = {"auc": ".3f", "precision": ".1%", "ppv": ".1%", "features": ",.0f"}
-_UNKNOWN = Estimate(nan, nan, nan)
 
 
 def explanation(measure: str, npv: float) -> str:
@@ -46,23 +46,20 @@ def models_table(result: OutcomeResult) -> Table:
     fields, intervals = [Field.of_text("Model", models)], []
     for name, heading in MEASURE_NAMES.items():
         summaries = [result.summaries[model][name] for model in models]
-        mean, *ends = estimate_fields(heading, [each.estimate for each in summaries], STYLES[name])
-        fields.append(replace(mean, explanation=explanation(name, result.npv)))
-        fields += ends if name == "auc" else []
+        estimates, about = [each.estimate for each in summaries], explanation(name, result.npv)
+        mean, *ends = estimate_fields(heading, estimates, STYLES[name], about)
+        fields += [mean, *ends] if name == "auc" else [mean]
         fields.append(variation_field(name, summaries))
         intervals += ends if name in ("precision", "ppv") else []
-    gaps = [_UNKNOWN if m is result.reference else result.gaps.get(m, _UNKNOWN) for m in models]
-    gap, *ends = estimate_fields("Gap", gaps, "+.3f")
+    gaps = [UNKNOWN if m is result.reference else result.gaps.get(m, UNKNOWN) for m in models]
+    about_gap = f"The AUC less that of {result.reference}, on the same records"
     briers = np.array([result.summaries[model]["brier"].estimate.value for model in models])
     about_brier = "The mean squared error of the probabilities. Lower is better"
     return Table(
         "the models",
         (
             *fields,
-            replace(
-                gap, explanation=f"The AUC less that of {result.reference}, on the same records"
-            ),
-            *ends,
+            *estimate_fields("Gap", gaps, "+.3f", about_gap),
             *intervals,
             Field("Brier score", Kind.STATISTIC, briers, style=".4f", explanation=about_brier),
         ),

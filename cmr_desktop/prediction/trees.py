@@ -8,8 +8,8 @@ import numpy as np
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.threads import thread_team
+from cmr_desktop.learning.metrics import logistic
 from cmr_desktop.prediction.preparation import Category, Encoder
-from cmr_desktop.prediction.regression import logistic
 
 _PRIOR_ROWS = 100  # a level's event rate is drawn towards the overall one, as if by so many rows
 _PATHS_AT_ONCE = 60_000  # pairs of a row and a tree: few enough to stay in the cache

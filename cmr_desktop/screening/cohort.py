@@ -1,19 +1,18 @@
 """Who counts as a case, and whom they are compared with."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.learning.labels import is_ethnicity, labels_among
 from cmr_desktop.learning.splits import patient_groups
 from cmr_desktop.records.clinical_codes import listed_codes
 from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
 from cmr_desktop.records.extract import Step
-from cmr_desktop.records.meaning.headings import Heading
 from cmr_desktop.records.shaping.frame import Frame
 from cmr_desktop.records.wording import counted, listed
 from cmr_desktop.screening.encounters import age_bands, age_in_years
@@ -62,12 +61,11 @@ def choose_cohort(frame: Frame, sources: Sequence[Source], settings: ScreenSetti
 
     rows = np.flatnonzero(kept)
     dataset = frame.dataset()
-    ethnicity = (c for c in dataset.columns if Heading.of(c.name).says(r"ethn\w*|race"))
     age = dataset.with_role(Role.AGE)
     strata = {
         SEX: dataset.with_role(Role.SEX),
         AGE: age and age_bands(age, dataset),
-        ETHNICITY: next(ethnicity, None),
+        ETHNICITY: next(filter(is_ethnicity, dataset.columns), None),
     }
     patients = patient_groups(dataset)
     return Cohort(
@@ -158,11 +156,7 @@ def describe_rule(rule: Rule) -> str:
 
 
 def _wanted_labels(rule: Rule, column: Column) -> np.ndarray:
-    """As written or, failing that, in any case of letters or spelling of a number."""
-    found = among(column.labels, rule.values)
-    for value in set(rule.values) - set(column.labels.filter(found).to_pylist()):
-        found = found | among(pc.utf8_lower(column.labels), [value.lower()])
-        if column.type is ColumnType.NUMBER:
-            with suppress(ValueError):
-                found = found | (column.values == float(value))
-    return found
+    """As written or, failing that, in any case of letters."""
+    found = labels_among(column, rule.values)
+    absent = set(rule.values) - set(column.labels.filter(found).to_pylist())
+    return found | among(pc.utf8_lower(column.labels), map(str.lower, absent))

@@ -26,7 +26,7 @@ _BANDS = {
 }  # fmt: skip
 _UNITS_IN_A_YEAR = {r"(?i)y.*": 1, r"(?i)m(o.*|ths?)?": 12, r"(?i)w.*": 52.2, r"(?i)d.*": 365.25}
 _HES_INFANTS = (7001, 7007)
-_OLDEST = 120
+OLDEST = 120
 _ENCOUNTER = (
     r"^(\w+ )?(encounter|enc|spell|visit|admission|hadm|stay|attendance|episode|consultation)"
     r" ?(id|key|no|nbr|num|number|ref|identifier)$"
@@ -96,7 +96,7 @@ def age_in_years(column: Column, dataset: Dataset) -> np.ndarray:
             in_a_year[MISSING + 1 :] = np.inf
             in_a_year[np.argmax(unit.counts[MISSING + 1 :]) + 1] = 1
         years = years / np.where(in_a_year > 0, in_a_year, 1)[unit.codes]
-    return np.where((years >= 0) & (years <= _OLDEST), years, np.nan)
+    return np.where((years >= 0) & (years <= OLDEST), years, np.nan)
 
 
 def age_bands(column: Column, dataset: Dataset) -> Column:

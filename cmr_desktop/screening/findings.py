@@ -1,6 +1,7 @@
 """What the screen found, in sentences. They describe coding, never a patient's health."""
 
 from cmr_desktop.learning.metrics import Confusion
+from cmr_desktop.learning.presenting import INTENDED_PURPOSE, strength_of
 from cmr_desktop.records.wording import counted, listed, quoted
 from cmr_desktop.screening.cohort import Cohort, describe_rule
 from cmr_desktop.screening.decomposition import CLOSE_ENOUGH
@@ -11,10 +12,7 @@ from cmr_desktop.screening.review import Listing
 from cmr_desktop.screening.run import Applied, Cutoff, ScreenRun
 from cmr_desktop.screening.settings import Method, Score, ScreenSettings
 
-PURPOSE = (
-    "For retrospective analysis, audit and research. This is not a medical device, and it does "
-    "not decide anyone’s care."
-)
+PURPOSE = INTENDED_PURPOSE
 INFLATED = (
     "Inflated: as in the paper, the principal diagnosis and the label’s own codes are among the "
     "inputs, so these figures partly measure the label against itself."
@@ -30,15 +28,7 @@ _TERMS_IN_A_SENTENCE = 6
 
 def headline(run: ScreenRun) -> str:
     area, cases = run.performance.areas[Score.COMBINED], int(run.cohort.labels.sum())
-    how = (
-        "no better than chance"
-        if not area.low > 0.5
-        else next(
-            w
-            for least, w in ((0.8, "well"), (0.7, "fairly well"), (0, "poorly"))
-            if area.value >= least
-        )
-    )
+    how = strength_of(area) or "no better than chance"
     return (
         f"{'Inflated result. ' * run.settings.inflated}The screen separates "
         f"{counted(cases, 'encounter')} coded as {run.condition} from "

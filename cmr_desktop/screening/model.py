@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cmr_desktop.learning.blocks import Matrix
+from cmr_desktop.learning.metrics import logistic
 from cmr_desktop.screening.settings import Score
 from cmr_desktop.screening.terms import NO_TERM
 
@@ -40,8 +41,7 @@ class Regression:
     of_cosines: np.ndarray
 
     def probabilities(self, terms: Matrix, cosines: np.ndarray) -> np.ndarray:
-        log_odds = self.intercept + terms @ self.of_terms + cosines @ self.of_cosines
-        return np.exp(-np.logaddexp(0, -log_odds))
+        return logistic(self.intercept + terms @ self.of_terms + cosines @ self.of_cosines)
 
 
 @dataclass(frozen=True, eq=False)

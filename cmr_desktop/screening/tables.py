@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cmr_desktop.core.tables import Field, Figure, Kind, Table
-from cmr_desktop.learning.metrics import Confusion, Curve, Estimate, auc_estimate, ratio
+from cmr_desktop.learning.metrics import UNKNOWN, Confusion, Curve, auc_estimate, ratio
+from cmr_desktop.learning.presenting import estimate_fields
 from cmr_desktop.records.dataset import MISSING
 from cmr_desktop.screening.cohort import AGE, SEX, Cohort
 from cmr_desktop.screening.run import ScreenRun
@@ -86,11 +87,13 @@ def patterns_table(run: ScreenRun) -> Table:
 
 def scores_table(run: ScreenRun) -> Table:
     areas, gains = run.performance.areas, run.performance.gains
-    unknown = Estimate(np.nan, np.nan, np.nan)
+    about_gain = "The AUC less that of the terms alone, on the same encounters"
     fields = (
         Field.of_text("Score", Score),
-        *_estimates("AUC", [areas[score] for score in Score], ".3f"),
-        *_estimates("Gain", [gains.get(score, unknown) for score in Score], "+.3f"),
+        *estimate_fields("AUC", [areas[score] for score in Score], ".3f"),
+        *estimate_fields(
+            "Gain", [gains.get(score, UNKNOWN) for score in Score], "+.3f", about_gain
+        ),
         Field.of_text("What it is", (MEANINGS[score] for score in Score)),
     )
     return Table("the scores side by side", fields)
@@ -125,7 +128,7 @@ def subgroups_table(run: ScreenRun, score: Score) -> Table:
     fields = (
         Field.of_text("By", kinds),
         Field.of_text("Group", names),
-        *_estimates("AUC", areas, ".3f"),
+        *estimate_fields("AUC", areas, ".3f"),
         *_accuracy(outcomes),
     )
     return Table("results by age, sex and ethnicity", fields)
@@ -200,14 +203,6 @@ def _accuracy(outcomes: Sequence[Confusion]) -> tuple[Field, ...]:
         )
     )
     return *shares, found, missed, flagged, cleared
-
-
-def _estimates(heading: str, estimates: Sequence[Estimate], style: str) -> Iterator[Field]:
-    meaning = {"Gain": "The AUC less that of the terms alone, on the same encounters"}
-    for suffix, name in (("", "value"), (" from", "low"), (" to", "high")):
-        values = np.array([getattr(estimate, name) for estimate in estimates])
-        explanation = "One end of the 95% interval" if suffix else meaning.get(heading, "")
-        yield Field(heading + suffix, Kind.STATISTIC, values, style=style, explanation=explanation)
 
 
 def _count(heading: str, counts: Sequence[int] | np.ndarray) -> Field:

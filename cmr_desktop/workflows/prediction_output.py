@@ -1,11 +1,11 @@
 """A comparison's records and summary, and the simulation's, for the command line."""
 
 from dataclasses import asdict
-from math import isfinite
 
 import numpy as np
 import pyarrow as pa
 
+from cmr_desktop.learning.presenting import json_number
 from cmr_desktop.prediction import findings
 from cmr_desktop.prediction.cohort import Cohort
 from cmr_desktop.prediction.measures import Summary
@@ -87,7 +87,7 @@ def _outcome_summary(run: PredictionRun, result: OutcomeResult) -> dict[str, obj
     for model, summaries in result.summaries.items():
         assessment = result.assessments[model]
         models[model.key] = _figures(summaries) | {
-            "calibration_slope": _number(assessment.calibration_slope.value),
+            "calibration_slope": json_number(assessment.calibration_slope.value),
             "observed_over_expected": assessment.observed_over_expected,
             "calibration": as_columns(assessment.calibration),
             "subgroups": as_columns(assessment.subgroups),
@@ -126,14 +126,10 @@ def _validation_summary(run: PredictionRun) -> dict[str, object] | None:
 def _figures(summaries: dict[str, Summary]) -> dict[str, object]:
     figures: dict[str, object] = {}
     for name, summary in summaries.items():
-        value, *interval = map(_number, asdict(summary.estimate).values())
+        value, *interval = map(json_number, asdict(summary.estimate).values())
         figures |= {
             name: value,
-            f"{name}_cv": _number(summary.variation),
+            f"{name}_cv": json_number(summary.variation),
             f"{name}_interval": interval,
         }
     return figures
-
-
-def _number(value: float) -> float | None:
-    return value if isfinite(value) else None

@@ -25,6 +25,7 @@ from cmr_desktop.screening.cohort import (
     require_both_classes,
     unmatched_values,
 )
+from cmr_desktop.screening.cross_validation import cross_validate
 from cmr_desktop.screening.encounters import encounter_key, encounters_of
 from cmr_desktop.screening.fitting import FEWEST_USES
 from cmr_desktop.screening.guard import Guarded, OwnCodes, guard
@@ -41,7 +42,6 @@ from cmr_desktop.screening.settings import CODED, Part, Rule, Score, ScreenSetti
 from cmr_desktop.screening.sources import Source, sources_of
 from cmr_desktop.screening.terms import term_matrix
 from cmr_desktop.screening.titles import Lookup, look_up, lookups_in, with_titles
-from cmr_desktop.screening.validation import cross_validate
 from cmr_desktop.workflows.opening import open_synthetic
 
 

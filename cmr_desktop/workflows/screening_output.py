@@ -1,11 +1,10 @@
 """A screen's records and summary, as the command line writes them."""
 
-import math
-
 import numpy as np
 import pyarrow as pa
 
 from cmr_desktop.learning.metrics import Estimate
+from cmr_desktop.learning.presenting import json_number
 from cmr_desktop.reports.run_folder import as_columns
 from cmr_desktop.screening import findings, tables
 from cmr_desktop.screening.review import Listing, listed_rows, review_table
@@ -16,8 +15,8 @@ MOST_LISTED = 500
 
 
 def scored_records(scored: Scored, with_label: bool = True) -> pa.Table:
-    records = {"row": scored.source_rows, "label": scored.is_case.astype(np.uint8)}
-    records = {**(records if with_label else {"row": scored.source_rows}), "score": scored.scores}
+    label = {"label": scored.is_case.astype(np.uint8)} if with_label else {}
+    records = {"row": scored.source_rows, **label, "score": scored.scores}
     if scored.uploads.any():
         records["file"] = scored.uploads + np.uint16(1)
     return pa.table(records)
@@ -105,4 +104,4 @@ def _review(run: ScreenRun, scored: Scored) -> dict[str, object]:
 
 def _estimate(name: str, estimate: Estimate) -> dict[str, float | None]:
     figures = {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-    return {key: None if math.isnan(value) else value for key, value in figures.items()}
+    return {key: json_number(value) for key, value in figures.items()}

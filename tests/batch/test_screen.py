@@ -61,7 +61,6 @@ def test_a_code_takes_in_its_children_and_a_misspelt_one_is_named(tmp_path, caps
         (("--label", "Nothing", "--positive", "1"), "no column ‘Nothing’"),
         (("--label", "Flag", "--positive", "yes"), "No encounter is a case"),
         (("--label", "Flag", "--positive", ""), "at least one value"),
-        (("--label", "Flag", "--positive", "1", "--rank", "0"), "rank must be"),
         (("--label", "Flag", "--positive", "1", "--use", "Sex"), "rank of only"),
     ],
 )
@@ -81,3 +80,9 @@ def test_real_childrens_stays_score_well_with_no_leak(shared_data, tmp_path):
     assert 0.88 <= summary["auc"] <= 0.91 and summary["scores"]["contrast"]["auc"] >= 0.83
     assert {"dx01", "ms_drg"} <= set(summary["left_out"])
     assert "Wheezing (admitting 78607)" in summary["tables"]["the dominant patterns"]["Term"]
+
+
+def test_a_rank_out_of_range_is_refused(tmp_path, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        screen("e.csv", tmp_path, "--label", "Flag", "--positive", "1", "--rank", "0")
+    assert "from 1 to 50" in capsys.readouterr().err

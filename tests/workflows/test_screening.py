@@ -11,10 +11,10 @@ from cmr_desktop.core.progress import Progress, Stopwatch
 from cmr_desktop.core.tables import Kind
 from cmr_desktop.records.demo_encounters import synthetic_encounters
 from cmr_desktop.screening import findings, tables
+from cmr_desktop.screening.cross_validation import cross_validate
 from cmr_desktop.screening.review import NO_KNOWN_TERM, Listing, listed_rows, review_table
 from cmr_desktop.screening.settings import Method, Rule, Score
 from cmr_desktop.screening.terms import term_matrix
-from cmr_desktop.screening.validation import cross_validate
 from cmr_desktop.workflows.screening import run_screen
 from cmr_desktop.workflows.screening_new_file import score_extract
 from tests.encounter_data import BY_FLAG, DIAGNOSES, encounters, opened, planned, without
