@@ -9,11 +9,19 @@ from cmr_desktop.batch.data_options import add_data_options, add_seed, comma_lis
 from cmr_desktop.batch.results import Results
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.records.choices import Choices, Layout
+from cmr_desktop.records.dataset import Role
+from cmr_desktop.records.shaping.frame import UnknownColumn
 from cmr_desktop.screening.encounters import OLDEST
 from cmr_desktop.screening.findings import applied_sentence
 from cmr_desktop.screening.settings import MOST_RANK, Method, ScreenSettings
 from cmr_desktop.workflows import screening
-from cmr_desktop.workflows.screening_new_file import keeping_scores, score_extract
+from cmr_desktop.workflows.screening_new_file import (
+    choices_for_new_file,
+    keeping_scores,
+    open_like,
+    score_extract,
+)
 from cmr_desktop.workflows.screening_output import (
     applied_summary,
     scored_records,
@@ -84,7 +92,12 @@ def score(args: argparse.Namespace, progress: Progress) -> None:
             raise InputError(f"{args.project.name} holds no screen. Make one first.")
         if args.use:
             raise InputError("Scoring uses the saved screen’s columns, so --use cannot choose any.")
-        extract = open_from(args, progress)
+        layout = Layout(sheet=args.sheet, heading_row=args.heading_row)
+        choices = _with_options(choices_for_new_file(project), args)
+        extract = open_like(args.files, choices, progress, layout)
+        for name in filter(None, (args.patient, *args.ignore)):
+            if name not in extract.frame.names:
+                raise UnknownColumn(name, extract.frame.names)
     with watch.stage("score"):
         applied = score_extract(saved, extract, progress)
     records = scored_records(applied.scored, with_label=applied.is_labelled)
@@ -92,6 +105,14 @@ def score(args: argparse.Namespace, progress: Progress) -> None:
         keeping_scores(saved, applied), records, applied_summary(saved, applied, watch.seconds)
     )
     print(applied_sentence(applied), file=sys.stderr)
+
+
+def _with_options(saved: Choices, args: argparse.Namespace) -> Choices:
+    choices = saved.but(dates=args.dates or saved.dates, decimal=args.decimal or saved.decimal)
+    roles = {args.patient: Role.PATIENT} if args.patient else {}
+    for name, role in (roles | dict.fromkeys(args.ignore, Role.IGNORED)).items():
+        choices = choices.with_column(name, role=role)
+    return choices
 
 
 def _settings(args: argparse.Namespace) -> ScreenSettings:

@@ -1,6 +1,5 @@
-"""Reading a later upload as the first was read, and explaining how it differs."""
+"""Giving a later upload the first one's columns and spellings, with a note of each difference."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -12,19 +11,23 @@ import pyarrow.compute as pc
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.records.choices import Choices, CodeSystem, DateFilter
 from cmr_desktop.records.clinical_codes import match_keys
-from cmr_desktop.records.coding import BLANK, among, relabel
+from cmr_desktop.records.coding import BLANK, relabel
 from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
 from cmr_desktop.records.detached import HASHED, hashed, identifying_patient
 from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.later_file import (
+    matched_headings,
+    renamed,
+    require_readable,
+    settled_choices,
+    with_open_follow_up,
+)
 from cmr_desktop.records.meaning.columns import comparable, spelling_key
-from cmr_desktop.records.meaning.dates import ORDER_WORDS
 from cmr_desktop.records.meaning.findings import Level
 from cmr_desktop.records.meaning.identifiers import REMOVED
 from cmr_desktop.records.reading.files import Source
 from cmr_desktop.records.wording import counted, quoted
 
-_SAME_VALUES = 0.8
-_MOST_STRAYS = 0.5
 _UNTYPED_ROLES = (Role.OTHER, Role.AGE, Role.IGNORED)
 _VITAL_ROLES = (Role.DATE, Role.PRACTICE, Role.CODE)
 _RESPELT_ROLES = (Role.CODE, Role.SEX, Role.EPISODE, Role.SYSTEM, Role.TERM, Role.PRACTICE)
@@ -43,18 +46,14 @@ class Recipe:
     @classmethod
     def of(cls, extract: Extract) -> "Recipe":
         """What was worked out from the first file is fixed, so that later ones cannot differ."""
-        choices, headings = extract.choices, extract.inputs.main.cells.names
-        for understood in (each for each in extract.frame.columns if each.name in headings):
-            column, role = understood.column, understood.column.role
-            if understood.is_withheld:
-                choices = choices.with_column(column.name, role=Role.IDENTIFIER)
-                continue
-            is_implied = column.type is ColumnType.TEXT and role not in _UNTYPED_ROLES
-            kind = choices.column(column.name).type if is_implied else column.type
-            choices = choices.with_column(column.name, role=role, type=kind)
-            for order, words in ORDER_WORDS.items():
-                if words.lower() in understood.format.lower() and not choices.dates:
-                    choices = choices.but(dates=order)
+        choices, headings = settled_choices(extract), extract.inputs.main.cells.names
+        columns, read = dict(choices.columns), set(headings)
+        for each in (each for each in extract.frame.columns if each.name in read):
+            role = Role.IDENTIFIER if each.is_withheld else each.column.role
+            is_implied = each.column.type is ColumnType.TEXT and role not in _UNTYPED_ROLES
+            columns[each.name] = (
+                (extract.choices if is_implied else choices).column(each.name).but(role=role)
+            )
         dates, code = (extract.dataset.with_role(role) for role in (Role.DATE, Role.CODE))
         # An end date that suited the first upload would shut out every later week.
         filters = (
@@ -66,7 +65,7 @@ class Recipe:
         patient = identifying_patient(extract)
         return cls(
             headings,
-            choices.but(filters=tuple(filters)),
+            with_open_follow_up(choices).but(columns=columns, filters=tuple(filters)),
             extract.frame[code.name].code_system if code else CodeSystem.OTHER,
             patient.identifier if patient else None,
             tuple(column.name for column in extract.frame.columns if column.identifier),
@@ -85,17 +84,10 @@ def with_headings(
     source: Source, recipe: Recipe, known: Dataset, needed: set[str]
 ) -> tuple[Source, list[str]]:
     """The source with the first upload's headings in its order, and a note of each difference."""
-    spare, found, notes = {column.name: column for column in source.cells.columns}, {}, []
-    for alike in (_same_heading, _same_words, _same_values, _same_place):
-        for name in (name for name in recipe.headings if name not in found):
-            expected = known[name] if name in known.names else None
-            place = source.cells.names[recipe.headings.index(name) :][:1]
-            fits = [c.name for c in spare.values() if alike(name, c, expected, place)]
-            if len(fits) == 1:
-                found[name] = replace(column := spare.pop(fits[0]), name=name).counted(
-                    column.counts
-                )
-                notes += [f"The column ‘{fits[0]}’ is read as ‘{name}’."] * (fits[0] != name)
+    names = matched_headings(source, recipe.headings, known)
+    spare = [name for name in source.cells.names if name not in names]
+    notes = [f"The column ‘{new}’ is read as ‘{old}’." for new, old in names.items() if new != old]
+    found = {column.name: column for column in renamed(source, names).cells.columns}
     lacking = [name for name in recipe.headings if name not in found]
     if vital := [name for name in lacking if name in needed]:
         instead = f" It has {quoted(spare)} instead; rename the one that is meant." * bool(spare)
@@ -131,23 +123,13 @@ def conform(
     """The records with the earlier ones' columns and spellings, and a note of each change."""
     known = earlier[-1]
     for understood in extract.frame.columns:
-        name, rows = f"In {extract.name}, ‘{understood.name}’", len(extract.frame)
-        if (
-            understood.identifier
-            and understood.name not in recipe.identifiers
-            and understood.name in known.names
-        ):
+        name = understood.name
+        if understood.identifier and name not in recipe.identifiers and name in known.names:
             raise InputError(
-                f"{name} seems to hold identifiers, which it did not before. Remove them."
+                f"In {extract.name}, ‘{name}’ seems to hold identifiers, which it did not before. "
+                "Remove them."
             )
-        if understood.strays > _MOST_STRAYS * rows and understood.column.role is not Role.IGNORED:
-            raise InputError(f"{name} does not hold {understood.column.type}s, as it did before.")
-        if understood in extract.undecided:
-            raise InputError(
-                f"{name} could be read in two ways, and the first upload does not say which."
-            )
-    if not len(extract.dataset):
-        raise InputError(f"The saved filters leave none of the records in {extract.name}.")
+    require_readable(extract, set(extract.frame.names), "The first upload does not say which.")
     dataset, columns = stored_records(extract, recipe, patient_key), []
     notes = [
         finding.sentence
@@ -203,35 +185,3 @@ def _respelt(column: Column, known: pa.Array, system: CodeSystem) -> tuple[Colum
     if column.role is not Role.PATIENT:
         note += f": ‘{column.label(changed[0])}’ as ‘{usual[changed[0]].as_py()}’"
     return relabel(column, texts), f"{note}."
-
-
-def _same_heading(name: str, column: Column, known: Column | None, place: tuple[str, ...]) -> bool:
-    return column.name == name
-
-
-def _same_words(name: str, column: Column, known: Column | None, place: tuple[str, ...]) -> bool:
-    return re.sub(r"[\W_]", "", name).casefold() == re.sub(r"[\W_]", "", column.name).casefold()
-
-
-def _same_values(name: str, column: Column, known: Column | None, place: tuple[str, ...]) -> bool:
-    """Numbers are alike too easily, so they must be in the same place too."""
-    if (
-        known is None
-        or known.distinct < 2
-        or (known.values is not None and column.name not in place)
-    ):
-        return False
-    shared = among(column.labels, known.labels[1:5000].to_pylist())
-    return (
-        shared.sum() > 1 and column.counts[shared].sum() >= _SAME_VALUES * column.counts[1:].sum()
-    )
-
-
-def _same_place(name: str, column: Column, known: Column | None, place: tuple[str, ...]) -> bool:
-    """For a date, whose values are new each week. If they are not dates, that is found later."""
-    return bool(
-        known
-        and known.role is Role.DATE
-        and column.name in place
-        and re.search("(?i)date|day", column.name)
-    )

@@ -18,6 +18,7 @@ from cmr_desktop.screening.parts import family, suggest_parts
 from cmr_desktop.screening.settings import CODED, Part
 from cmr_desktop.screening.words import entries_in, words_in
 
+BAND = r"\S+ to \S+"  # as a band of numbers is written
 _MOST_NUMBERS = 20  # more distinct numbers than this are a measurement, and are banded
 
 
@@ -65,7 +66,10 @@ class Source:
         return replace(self.column, codes=np.where(is_filled, self.column.codes, MISSING))
 
 
-def sources_of(frame: Frame, chosen: Mapping[str, Part], progress: Progress) -> list[Source]:
+def sources_of(
+    frame: Frame, chosen: Mapping[str, Part], banded: Mapping[str, bool], progress: Progress
+) -> list[Source]:
+    """`banded` settles, for the columns of numbers that it names, whether they are banded."""
     dataset, sources = frame.dataset(), []
     for name, part in suggest_parts(frame, chosen).items():
         progress.check()
@@ -73,7 +77,8 @@ def sources_of(frame: Frame, chosen: Mapping[str, Part], progress: Progress) -> 
         if part is Part.AGE:
             column = age_bands(column, dataset)
         elif part is Part.OTHER and column.type is ColumnType.NUMBER:
-            column = _in_doublings(column)
+            is_banded = banded.get(name, column.distinct > _MOST_NUMBERS)
+            column = _in_doublings(column) if is_banded else column
         if part in CODED:
             owners, entries = entries_in(column.labels)
             system = frame[name].code_system
@@ -122,8 +127,6 @@ def _with_one_system(sources: list[Source]) -> Iterator[Source]:
 
 def _in_doublings(column: Column) -> Column:
     """Bands that owe nothing to these rows, so that any fold or later file has the same ones."""
-    if column.distinct <= _MOST_NUMBERS:
-        return column
     assert column.values is not None
     known = column.values[MISSING + 1 :]
     with np.errstate(divide="ignore"):

@@ -23,6 +23,7 @@ from cmr_desktop.prediction.trial import Trial, run_trial
 from cmr_desktop.project.project import Change
 from cmr_desktop.records.dataset import ColumnType, Dataset, Role
 from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.later_file import settled_choices
 from cmr_desktop.records.wording import counted, listed, quoted
 from cmr_desktop.workflows.opening import open_synthetic
 
@@ -110,7 +111,7 @@ def _first_run(
         fingerprint=extract.dataset.fingerprint,
         version=__version__,
         settings=settings,
-        choices=extract.choices,
+        choices=settled_choices(extract),
         by_patient=cohort.groups is not None,
         is_sample=cohort.is_sample,
         left_out=unused,

@@ -24,45 +24,37 @@ from cmr_desktop.prediction.models import Rows
 from cmr_desktop.prediction.outcomes import labels_of, why_not_modelled
 from cmr_desktop.prediction.results import LaterOutcome, Matching, PredictionRun, Validation
 from cmr_desktop.prediction.settings import Outcome
-from cmr_desktop.records.choices import DateFilter, EventWithin, Layout
+from cmr_desktop.records.choices import DateFilter
 from cmr_desktop.records.dataset import Dataset
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.records.wording import quoted
+from cmr_desktop.records.later_file import require_readable
 from cmr_desktop.reports.confidential import write_confidential
-from cmr_desktop.workflows.opening import open_files
+from cmr_desktop.workflows.later_file import OPEN_IT_FIRST, open_later_file
 
 _ROWS_AT_ONCE = 20_000
 _FEWEST_TO_VALIDATE = 10
 
 
 def open_later(run: PredictionRun, paths: Sequence[Path], progress: Progress) -> Extract:
-    """With the same corrections, derived columns and filters, apart from those that fix dates."""
-    choices = run.choices.but(
-        layout=Layout(),
-        filters=[rule for rule in run.choices.filters if not isinstance(rule, DateFilter)],
-        derived=[
-            rule.but(complete_until=None) if isinstance(rule, EventWithin) else rule
-            for rule in run.choices.derived
-        ],
-    )
-    for name, kind in input_types(run.representation.encoder).items():
-        choices = choices.with_column(name, type=kind)
-    extract = open_files(paths, choices, progress)
-    if extract.undecided:
-        raise InputError(
-            f"{quoted(column.name for column in extract.undecided)} could be read in two ways. "
-            "Open this file on the Data tab, and then validate on the open records."
-        )
-    return extract
+    """With the same corrections, derived columns and filters, apart from filters on dates."""
+    choices, types = run.choices, input_types(run.representation.encoder)
+    # A run that was saved without its columns' types still has those of its inputs.
+    typed = {name: choices.column(name).but(type=kind) for name, kind in types.items()}
+    filters = [rule for rule in choices.filters if not isinstance(rule, DateFilter)]
+    choices = choices.but(columns=choices.columns | typed, filters=filters)
+    return open_later_file(paths, choices, progress)
 
 
 def validate(run: PredictionRun, extract: Extract, progress: Progress) -> PredictionRun:
     """Nothing is refitted. Records that the models were trained on are set aside."""
     encoder, dataset = run.representation.encoder, extract.dataset
     require_inputs(dataset, encoder, extract.name)
+    require_readable(extract, input_types(encoder), OPEN_IT_FIRST)
     if dataset.fingerprint == run.fingerprint:
         raise InputError("These are the records that the models were made from. Choose later ones.")
     is_new = ~np.isin(row_digests(dataset, encoder), run.training_digests)
+    if not is_new.any():
+        raise InputError(f"The models were trained on every record in {extract.name}.")
     dataset = linked(extract).take(np.flatnonzero(is_new))
     groups, results, refused = patient_groups(dataset), [], []
     for result in run.outcomes:

@@ -1,6 +1,6 @@
 """Choosing a cohort, and fitting and cross-validating a screen for it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -86,10 +86,17 @@ def open_encounters_demo(progress: Progress) -> Extract:
     return open_synthetic(lambda: synthetic_encounters()[0], name, name, progress)
 
 
-def find_encounters(extract: Extract, settings: ScreenSettings, progress: Progress) -> Encounters:
+def find_encounters(
+    extract: Extract,
+    settings: ScreenSettings,
+    progress: Progress,
+    banded: Mapping[str, bool] | None = None,
+) -> Encounters:
     key = encounter_key(extract, settings)
     frame = encounters_of(extract, key, progress)
-    return Encounters(extract, key, frame, sources_of(frame, settings.parts, progress))
+    return Encounters(
+        extract, key, frame, sources_of(frame, settings.parts, banded or {}, progress)
+    )
 
 
 def rule_for(

@@ -10,31 +10,42 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.learning.blocks import Matrix
 from cmr_desktop.learning.metrics import auc_estimate
-from cmr_desktop.project.project import Change
-from cmr_desktop.records.choices import Choices
-from cmr_desktop.records.coding import among
+from cmr_desktop.project.project import Change, Project
+from cmr_desktop.records.choices import Choices, Layout
+from cmr_desktop.records.coding import among, matching
 from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.later_file import require_readable, settled_choices, with_open_follow_up
 from cmr_desktop.records.shaping.frame import UnknownColumn
 from cmr_desktop.records.wording import quoted
 from cmr_desktop.screening.cohort import Cohort, choose_cohort, of_age
 from cmr_desktop.screening.run import Applied, Screen, ScreenRun
 from cmr_desktop.screening.settings import Part, Score, ScreenSettings
-from cmr_desktop.screening.sources import Source
+from cmr_desktop.screening.sources import BAND, Source
 from cmr_desktop.screening.terms import NO_TERM, Terms, field_names, term_matrix
-from cmr_desktop.workflows.opening import open_files, revise
+from cmr_desktop.workflows.later_file import FOUND_AFRESH, OPEN_IT_FIRST, open_later_file
+from cmr_desktop.workflows.opening import revise
 from cmr_desktop.workflows.screening import Encounters, find_encounters, revising
 
 _FAMILIAR_SHARE = 0.3  # of a field's uses; with less, it is probably coded in another way
 
 
-def open_like(paths: Sequence[Path], choices: Choices, progress: Progress) -> Extract:
+def choices_for_new_file(project: Project) -> Choices:
+    """A screen keeps no choices, so they are known only while its own records are open."""
+    run, extract = project.screening, project.extract
+    is_own = run and extract and extract.dataset.fingerprint == run.fingerprint
+    return settled_choices(extract) if extract and is_own else Choices()
+
+
+def open_like(
+    paths: Sequence[Path], choices: Choices, progress: Progress, layout: Layout = FOUND_AFRESH
+) -> Extract:
     """With the same corrections and, where the file allows, derived columns. Filters are not."""
     read = Choices(dates=choices.dates, decimal=choices.decimal, columns=choices.columns)
-    extract = open_files(paths, read, progress.part(0, 0.8))
+    extract = open_later_file(paths, read, progress.part(0, 0.8), layout)
     if choices.group_by or choices.derived:
         with suppress(UnknownColumn):
-            shaped = read.but(group_by=choices.group_by, derived=choices.derived)
-            return revise(extract, shaped, progress.part(0.8, 1))
+            shaped = extract.choices.but(group_by=choices.group_by, derived=choices.derived)
+            return revise(extract, with_open_follow_up(shaped), progress.part(0.8, 1))
     return extract
 
 
@@ -43,9 +54,10 @@ def score_extract(run: ScreenRun, extract: Extract, progress: Progress) -> Appli
 
     progress.report(0, "Scoring")
     screen, settings = run.screen, run.settings
+    require_readable(extract, screen.inputs, OPEN_IT_FIRST)
     key = screen.encounter_key if screen.encounter_key in extract.dataset.names else None
     settings = settings.but(parts=settings.parts | screen.inputs, encounter=key)
-    found = find_encounters(extract, settings, progress)
+    found = find_encounters(extract, settings, progress, _banded(screen))
     cohort, is_labelled = _cohort(found, settings)
     inputs = [source.take(cohort.rows) for source in _inputs(found, screen)]
     if not settings.inflated:
@@ -96,6 +108,12 @@ def _cohort(found: Encounters, settings: ScreenSettings) -> tuple[Cohort, bool]:
             "screen was made."
         )
     return cohort, is_labelled
+
+
+def _banded(screen: Screen) -> dict[str, bool]:
+    """Whether each other column's numbers were banded, which a smaller file would not show."""
+    banded = set(screen.terms.fields.filter(matching(screen.terms.keys, BAND)).to_pylist())
+    return {name: name in banded for name, part in screen.inputs.items() if part is Part.OTHER}
 
 
 def _inputs(found: Encounters, screen: Screen) -> list[Source]:

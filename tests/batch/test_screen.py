@@ -86,3 +86,16 @@ def test_a_rank_out_of_range_is_refused(tmp_path, capsys):
     with pytest.raises(SystemExit, match="2"):
         screen("e.csv", tmp_path, "--label", "Flag", "--positive", "1", "--rank", "0")
     assert "from 1 to 50" in capsys.readouterr().err
+
+
+def test_score_reads_the_new_file_with_the_saved_choices(tmp_path):
+    """The later file alone would leave its dates in doubt, and lack the column ‘Ward name’."""
+    rows = [row | {"Ward name": "ABC"[n % 3]} for n, row in enumerate(encounters(400))]
+    options = "--label", "Flag", "--positive", "1", "--use", "Ward name,Age", "--method", "svd"
+    first = written([row | {"Seen": "25/03/2024"} for row in rows], tmp_path / "e.csv")
+    assert screen(first, tmp_path / "out", *options) == 0
+    later = [{name.upper(): cell for name, cell in row.items()} for row in rows]
+    path = written([row | {"Seen": "01/04/2024"} for row in later], tmp_path / "later.csv")
+    project = tmp_path / "out" / "project.cmrproj"
+    assert main(["score", str(project), str(path), "--out", str(tmp_path / "new")]) == 0
+    assert [record["label"] for record in results(tmp_path / "new")[0]] == [r["Flag"] for r in rows]

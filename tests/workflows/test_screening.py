@@ -228,3 +228,16 @@ def test_a_file_that_lacks_a_field_or_codes_it_differently_is_noticed(run, tmp_p
         score_extract(run, opened(without(rows, "Triage note"), tmp_path), Progress())
     recoded = [row | {"Sex": "1" if row["Sex"] == "M" else "2"} for row in rows]
     assert score_extract(run, opened(recoded, tmp_path), Progress()).unfamiliar == ("Gender",)
+
+
+@pytest.mark.parametrize(("first", "later"), [(40, 12), (12, 40)])
+def test_numbers_are_banded_in_a_new_file_only_if_the_screens_were(first, later, tmp_path):
+    def with_days(values):
+        return opened(
+            [r | {"Days": 1 + n % values} for n, r in enumerate(encounters(400))], tmp_path
+        )
+
+    settings = BY_FLAG.but(columns=("Days", "Sex", "Age"), method=Method.SVD, rank=1)
+    run = run_screen(with_days(first), settings, Progress())
+    known = score_extract(run, with_days(later), Progress()).scored.known_terms
+    assert known[:12].tolist() == [3] * 12

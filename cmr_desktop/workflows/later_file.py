@@ -1,0 +1,25 @@
+"""Opening a later file for a saved screen or model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cmr_desktop.core.progress import Progress
+from cmr_desktop.records.choices import Choices, Layout
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.later_file import matched_headings, renamed, with_open_follow_up
+from cmr_desktop.workflows.opening import open_source, read_source
+
+OPEN_IT_FIRST = (
+    "Open it on the Data tab and use the open records or, with cmr-batch, add --dates or --decimal."
+)
+FOUND_AFRESH = Layout()  # the first file's sheet and heading row need not be this one's
+
+
+def open_later_file(
+    paths: Sequence[Path], choices: Choices, progress: Progress, layout: Layout = FOUND_AFRESH
+) -> Extract:
+    """With the first file's choices, and its headings where only case or punctuation differs."""
+    source = read_source(paths, layout, progress.part(0, 0.7))
+    source = renamed(source, matched_headings(source, tuple(choices.columns)))
+    choices = with_open_follow_up(choices).but(layout=layout)
+    return open_source(source, choices, progress.part(0.7, 1))
