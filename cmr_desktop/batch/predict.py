@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cmr_desktop.batch.data_options import (
     add_data_options,
     add_seed,
@@ -15,6 +17,8 @@ from cmr_desktop.batch.data_options import (
 from cmr_desktop.batch.results import Results
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.learning.labels import labels_among
+from cmr_desktop.prediction.outcomes import column_of
 from cmr_desktop.prediction.preparation import read_thresholds
 from cmr_desktop.prediction.settings import (
     MOST_REPEATS,
@@ -22,8 +26,11 @@ from cmr_desktop.prediction.settings import (
     Outcome,
     PredictionSettings,
 )
+from cmr_desktop.records.choices import ValuesFilter
 from cmr_desktop.records.dataset import Dataset
+from cmr_desktop.records.extract import Extract
 from cmr_desktop.reports.run_folder import check_destination
+from cmr_desktop.workflows.opening import revise
 from cmr_desktop.workflows.predicting import keeping, repeats
 from cmr_desktop.workflows.prediction_output import (
     prediction_sentences,
@@ -65,6 +72,7 @@ def add_command(subparsers: Any) -> None:
         "--subgroups": "report by these (default: sex, age and ethnicity)",
     }.items():
         add(option, metavar="COLS", type=comma_list, help=explanation)
+    add("--exclude", metavar="COL=VALUES", action="append", default=[], help="leave records out")
     add("--bands", metavar="COL=LOW,HIGH", action="append", default=[], help="band a number")
     add("--split-by", metavar="COL", help="test on the latest 30%% by this date")
     add("--repeats", metavar="N", type=within(1, MOST_REPEATS), default=_DEFAULTS.repeats)
@@ -78,7 +86,7 @@ def add_command(subparsers: Any) -> None:
 def run(args: argparse.Namespace, progress: Progress) -> None:
     watch = Stopwatch()
     with watch.stage("read"):
-        extract = open_from(args, progress)
+        extract = _without(open_from(args, progress), args.exclude, progress)
     results = Results.of(extract, args.out)
     if args.validate:
         if not args.validate.is_file():
@@ -93,9 +101,22 @@ def run(args: argparse.Namespace, progress: Progress) -> None:
         later = open_later(comparison, [args.validate], progress)
         comparison = validate(comparison, later, progress)
     summary = prediction_summary(comparison, watch.seconds["read"])
+    filters = {step.description: step.records for step in extract.steps}
+    summary |= {"records_read": len(extract.frame), "records_after_filters": filters}
     results.write(keeping(comparison), records, summary)
     sentences = prediction_sentences(comparison) + validation_sentences(comparison)
     print(*sentences, sep="\n", file=sys.stderr)
+
+
+def _without(extract: Extract, exclusions: list[str], progress: Progress) -> Extract:
+    choices = extract.choices
+    for name, _, text in (each.partition("=") for each in exclusions):
+        column, values = column_of(extract.dataset, name), comma_list(text)
+        if not len(wanted := np.flatnonzero(labels_among(column, values))):
+            raise InputError(f"Give --exclude some values that ‘{name}’ has, as in COL=11,19.")
+        held = column.labels.take(wanted).to_pylist()
+        choices = choices.adding(filters=ValuesFilter(column=name, values=held, keep=False))
+    return revise(extract, choices, progress) if exclusions else extract
 
 
 def _settings(args: argparse.Namespace, dataset: Dataset) -> PredictionSettings:

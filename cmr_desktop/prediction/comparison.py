@@ -18,6 +18,7 @@ from cmr_desktop.prediction.measures import (
     within_unit,
 )
 from cmr_desktop.prediction.results import OutcomeResult
+from cmr_desktop.prediction.ruled_out import as_subgroups, ruling_out
 from cmr_desktop.prediction.settings import Model, Outcome, PredictionSettings
 from cmr_desktop.prediction.trial import Scorecard, Trial
 from cmr_desktop.records.dataset import Dataset
@@ -38,9 +39,10 @@ def first_result(
     events, groups = labels.events[rows], None if cohort.groups is None else cohort.groups[rows]
     together = None if cohort.together is None else cohort.together[rows]
     chances = {model: each[labels.known[trial.tested]] for model, each in own.probabilities.items()}
-    subgroups = subgroups_of(cohort.dataset.take(rows), settings.subgroups)
+    encoder, tested = trial.representation.encoder, cohort.dataset.take(rows)
+    subgroups = subgroups_of(tested, settings.subgroups)
+    subgroups += as_subgroups(ruling_out(cohort.dataset, encoder, labels, cohort.together), tested)
     reference = Model.LASSO if Model.LASSO in chances else next(iter(chances), None)
-    encoder = trial.representation.encoder
     result = OutcomeResult(
         outcome=outcome,
         records=int(labels.known.sum()),

@@ -4,6 +4,7 @@ from math import isnan
 
 from cmr_desktop.learning.metrics import Confusion, Estimate
 from cmr_desktop.learning.presenting import INTENDED_PURPOSE, strength_of
+from cmr_desktop.prediction.assessment import RECORDS
 from cmr_desktop.prediction.inputs import Cause, LeftOut
 from cmr_desktop.prediction.matching import BALANCED
 from cmr_desktop.prediction.measures import FEWEST_REPEATS_FOR_SPREAD
@@ -15,8 +16,10 @@ from cmr_desktop.prediction.results import (
     PredictionRun,
     Validation,
 )
+from cmr_desktop.prediction.ruled_out import reported
 from cmr_desktop.prediction.settings import Model
 from cmr_desktop.prediction.tables import ranked
+from cmr_desktop.records.shaping.filters import describe_filter
 from cmr_desktop.records.wording import counted, listed, quoted
 
 PURPOSE = INTENDED_PURPOSE
@@ -72,15 +75,42 @@ def basis(run: PredictionRun, result: OutcomeResult) -> str:
     else:
         planned = "" if run.repeats == settings.repeats else f" (of {settings.repeats} planned)"
         splits = f"{counted(run.repeats, 'random split')}{planned}, 70/30 {how}"
+    intervals = (
+        "allow for the overlap between splits"
+        if run.repeats >= FEWEST_REPEATS_FOR_SPREAD
+        else "are DeLong’s, from the first split"
+    )
     return (
         f"{result.prevalence:.1%} of {counted(result.records, 'record')} have the outcome. The "
-        f"figures are from {splits}. Precision is at recall 0.7, and PPV at NPV {result.npv}."
+        f"figures are from {splits}. Intervals {intervals}. Precision is at recall 0.7, and PPV "
+        f"at NPV {result.npv}."
     )
 
 
 def leaks_sentence(left_out: tuple[LeftOut, ...]) -> str:
     leaks = [each.column for each in left_out if each.cause is Cause.LEAK]
     return f"Left out for giving an outcome away: {quoted(leaks, 8)}." if leaks else ""
+
+
+def ruled_out_sentences(result: OutcomeResult) -> list[str]:
+    """They quote values, so they are not for a released report, which has the subgroups' rows."""
+    if not (models := ranked(result)):
+        return []
+    best, found = result.assessments[models[0]], []
+    table, tested = best.subgroups, best.curve.positives + best.curve.negatives
+    for column, inside, rest in reported(table):
+        area = table["AUC"].values[rest]
+        effect = (
+            f" Without them, the AUC of {models[0]} in the first split is {area:.3f}, against "
+            f"{best.auc.value:.3f}."
+        )
+        found.append(
+            f"‘{result.outcome.column}’ all but never occurs where ‘{column}’ is "
+            f"{table['Subgroup'].text(inside)} ({table[RECORDS].values[inside] / tested:.1%} of "
+            "the test records). If it cannot, as after a death, filter out those records and any "
+            f"with a rarer value of that kind.{effect * (not isnan(area))}"
+        )
+    return found
 
 
 def run_cautions(run: PredictionRun) -> list[str]:
@@ -90,7 +120,10 @@ def run_cautions(run: PredictionRun) -> list[str]:
             f"{quoted(settings.trusted)} may give an outcome away but was kept by choice, so the "
             "figures may be inflated."
         )
+    if filters := [describe_filter(rule) for rule in run.choices.filters]:
+        found.append(f"The records were filtered first. {'. '.join(filters)}.")
     found += [*run.refused, leaks_sentence(run.left_out)]
+    found += [sentence for result in run.outcomes for sentence in ruled_out_sentences(result)]
     if settings.afterwards is None:
         found.append(UNANSWERED)
     if run.is_sample:
@@ -107,10 +140,9 @@ def cautions(result: OutcomeResult) -> list[str]:
             f"No PPV is given, since calling everyone negative meets an NPV of {result.npv}."
         )
     elif short := [m for m, each in result.summaries.items() if isnan(each["ppv"].estimate.value)]:
-        who = "No model" if len(short) == len(result.summaries) else listed(short)
-        verb = "reached" if who == "No model" else "did not reach"
-        always = " in every repeat" if len(cards) > 1 else ""
-        found.append(f"{who} {verb} an NPV of {result.npv}{always}, so the PPV is blank.")
+        who = "Every model" if len(short) == len(result.summaries) else listed(short)
+        when = " in at least one repeat" if len(cards) > 1 else ""
+        found.append(f"{who} missed an NPV of {result.npv}{when}, so the PPV is blank.")
     curves = [assessment.curve for assessment in result.assessments.values()]
     if curves and min(curves[0].positives, curves[0].negatives) < _FEW_TEST_EVENTS:
         found.append(

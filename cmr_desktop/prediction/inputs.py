@@ -1,13 +1,14 @@
 """Which columns the models may learn from, and why each of the others is left out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.learning.leaks import find_leaks
+from cmr_desktop.learning import echoes
+from cmr_desktop.learning.leaks import find_leaks, value_decides
 from cmr_desktop.prediction.outcomes import labels_of, why_not_modelled
 from cmr_desktop.prediction.settings import PredictionSettings
 from cmr_desktop.records.choices import AnyCode, Bands, Choices
@@ -46,6 +47,11 @@ def left_out(
     def leave(names: Iterable[str], cause: Cause, reason: str) -> None:
         found.update({name: LeftOut(name, cause, reason) for name in names if name not in found})
 
+    def in_use(records: Dataset) -> list[Column]:
+        return [
+            c for c in records.columns if c.name not in found and c.name not in settings.trusted
+        ]
+
     leave((outcome.column for outcome in settings.outcomes), Cause.OUTCOME, "an outcome")
     for column in dataset.columns:
         if obstacle := _obstacle(column):
@@ -64,16 +70,57 @@ def left_out(
         if why_not_modelled(outcome.column, labels, None):
             continue
         rows = np.flatnonzero(labels.known)
-        suspects = (
-            column.take(rows)
-            for column in dataset.columns
-            if column.name not in found and column.name not in settings.trusted
-        )
-        together = None if groups is None else groups[rows]
-        for leak in find_leaks(suspects, labels.events[rows], progress, together):
+        known = dataset if len(rows) == len(dataset) else dataset.take(rows)
+        events, together = labels.events[rows], None if groups is None else groups[rows]
+        for leak in find_leaks(in_use(known), events, progress, together):
             reason = leak.reason.replace("the answer", f"‘{outcome.column}’")
             leave([leak.column], Cause.LEAK, reason)
+        # An ignored or late diagnosis may still be the one that defines the outcome.
+        named = {outcome.column, *_sources(outcome.column, choices)}
+        unused = [column for column in known.columns if column.name in found]
+        for definition in _definitions(unused, named, events, together, progress):
+            for name, how in _echoes(definition, in_use(known), events, progress):
+                leave(
+                    [name],
+                    Cause.LEAK,
+                    f"{how} ‘{definition.name}’, which defines ‘{outcome.column}’",
+                )
+    for rule in choices.derived:
+        source = found.get(rule.column) if isinstance(rule, Bands) else None
+        if source and source.cause is Cause.LEAK and rule.name not in settings.trusted:
+            leave([rule.name], Cause.LEAK, f"made from ‘{source.column}’")
     return tuple(found[name] for name in dataset.names if name in found)
+
+
+def _definitions(
+    columns: list[Column],
+    named: set[str],
+    events: np.ndarray,
+    groups: np.ndarray | None,
+    progress: Progress,
+) -> Iterator[Column]:
+    """The columns of codes that the outcome is taken from, or might as well be."""
+    for column in columns:
+        progress.check()
+        if (
+            echoes.holds_codes(column)
+            and echoes.could_define(column, events)
+            and (column.name in named or value_decides(column, events, groups))
+        ):
+            yield column
+
+
+def _echoes(
+    definition: Column, columns: list[Column], events: np.ndarray, progress: Progress
+) -> Iterator[tuple[str, str]]:
+    """Each column that echoes the definition, and how. Age and sex go with a diagnosis honestly."""
+    codes = echoes.defining_codes(definition, events)
+    for column in (each for each in columns if each.role not in (Role.AGE, Role.SEX)):
+        progress.check()
+        if echoes.holds_codes(column) and echoes.repeats_codes(column, codes, events):
+            yield column.name, "it holds the deciding codes of"
+        elif echoes.follows_from(column, definition, events):
+            yield column.name, "like a DRG, it follows from"
 
 
 def _obstacle(column: Column) -> str:

@@ -56,17 +56,17 @@ def summarise(values: list[float], first: Estimate | None = None) -> Summary:
 
     Repeats share most of their rows, so the usual standard error is far too small. This is Nadeau
     and Bengio's (2003) correction. Until there are enough repeats to have a spread, the interval
-    is as wide as that of the `first` repeat alone.
+    is as wide as that of the `first` repeat alone. A few repeats can agree by luck, so it is never
+    narrower than that one would be with every record tested.
     """
     from scipy.special import stdtrit
 
     count, mean = len(values), float(np.mean(values))
     spread = float(np.std(values, ddof=1)) if count > 1 else nan
+    reach = max(first.high - first.value, first.value - first.low) if first else nan
     if count >= FEWEST_REPEATS_FOR_SPREAD:
         error = spread * sqrt(1 / count + TEST_SHARE / (1 - TEST_SHARE))
-        reach = float(stdtrit(count - 1, 0.975)) * error
-    else:
-        reach = max(first.high - first.value, first.value - first.low) if first else nan
+        reach = float(np.fmax(stdtrit(count - 1, 0.975) * error, reach * sqrt(TEST_SHARE)))
     return Summary(Estimate(mean, mean - reach, mean + reach), spread / mean if mean else nan)
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.learning.echoes import agreement
 from cmr_desktop.learning.people import linked
 from cmr_desktop.records.coding import matching, row_values
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
@@ -16,7 +17,7 @@ from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.headings import Heading
 from cmr_desktop.records.shaping.frame import Frame
 from cmr_desktop.records.shaping.grouping import LARGEST_GROUP, group
-from cmr_desktop.screening.parts import agreement, family
+from cmr_desktop.screening.parts import family
 from cmr_desktop.screening.settings import ScreenSettings
 
 # The lowest age of each band. The paper names one of them: 4 to 8.

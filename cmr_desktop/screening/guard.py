@@ -7,15 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.learning import leaks
+from cmr_desktop.learning import echoes, leaks
 from cmr_desktop.learning.leaks import Leak, LeakKind
-from cmr_desktop.learning.metrics import auc
 from cmr_desktop.records.clinical_codes import listed_codes
 from cmr_desktop.records.coding import among, matching
 from cmr_desktop.records.dataset import MISSING, Role
 from cmr_desktop.screening import presets
 from cmr_desktop.screening.cohort import wanted_entries
-from cmr_desktop.screening.parts import agreement
 from cmr_desktop.screening.settings import CODED, DIAGNOSES, Part, ScreenSettings
 from cmr_desktop.screening.sources import Source
 from cmr_desktop.screening.terms import code_keys, term_matrix
@@ -28,10 +26,8 @@ FOLLOWS_PRINCIPAL = "it follows from the principal diagnosis, as a DRG does"
 BLANKS_TELL = "with the label’s codes removed, its blanks would give the answer away"
 UNNAMED = "the condition"
 
-_MOSTLY_CASES, _MOSTLY_ASTHMA = 0.9, 0.75
+_MOSTLY_ASTHMA = 0.75
 _MOST_MADE, _MOST_BLANKED = 2 / 3, 0.5  # of a column's blanks, and of the cases
-_GROUPER_AGREEMENT, _GROUPER_AUC = 0.4, 0.7
-_FEWEST_GROUPS = 5
 
 
 @dataclass(frozen=True)
@@ -154,17 +150,11 @@ def _once_withheld(source: Source, principals: Sequence[Source], labels: np.ndar
         kind = LeakKind.MISSING
     if kind:
         return Leak(source.name, kind).reason
-    could_be_grouper = column.distinct >= _FEWEST_GROUPS and (
-        source.part is Part.OTHER
-        or (source.part is Part.SECONDARY and matching(source.entries, r"\d{1,3}").all())
+    could_be_grouper = source.part is Part.OTHER or (
+        source.part is Part.SECONDARY and matching(source.entries, r"\d{1,3}").all()
     )
-    if (
-        could_be_grouper
-        and any(agreement(each.column, column) >= _GROUPER_AGREEMENT for each in principals)
-        and auc(labels, leaks.held_out_rates(column.codes, labels)) >= _GROUPER_AUC
-    ):
-        return FOLLOWS_PRINCIPAL
-    return ""
+    follows = (echoes.follows_from(column, each.column, labels) for each in principals)
+    return FOLLOWS_PRINCIPAL if could_be_grouper and any(follows) else ""
 
 
 def _own_codes(
@@ -204,14 +194,11 @@ def _deciding(source: Source, labels: np.ndarray) -> list[str]:
     found: list[str] = []
     is_definition = leaks.value_decides(source.column, labels)
     for keys in code_keys(source)[::-1]:
-        column = source.firsts(keys)
-        rows, cases = np.bincount(column.codes), np.bincount(column.codes, labels)
-        decides = leaks.deciding_levels(column.codes, labels, least_share=0)
-        if is_definition:
-            decides |= (cases >= _MOSTLY_CASES * rows) & (cases > 1)
-        decides[MISSING] = False
-        codes = column.labels.take(np.flatnonzero(decides)).to_pylist()
-        found += [code for code in codes if not code.startswith(tuple(found))]
+        codes, broader = (
+            echoes.defining_codes(source.firsts(keys), labels, is_definition),
+            tuple(found),
+        )
+        found += [code for code in codes if not code.startswith(broader)]
     return found
 
 

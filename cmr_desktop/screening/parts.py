@@ -3,10 +3,9 @@
 import re
 from collections.abc import Mapping
 
-import numpy as np
 import pyarrow.compute as pc
 
-from cmr_desktop.records.coding import spread
+from cmr_desktop.learning.echoes import agreement
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.headings import Heading
@@ -28,7 +27,6 @@ _PRINCIPAL = r"principal|primary|main|prim|princ|pdx"
 _SECONDARY = r"secondary|sec|other|additional|subsidiary|comorbid\w*|sdx|odx"
 _NOTES = r"notes?|text|comments?|complaint|narrative|summary|letter|symptoms|history"
 _REPEATED = 0.1
-_SAMPLE_ROWS = 20_000
 
 
 def suggest_parts(frame: Frame, chosen: Mapping[str, Part]) -> dict[str, Part]:
@@ -87,18 +85,6 @@ def title_columns(frame: Frame) -> dict[str, str]:
                 found[code.name] = term.name
                 break
     return found
-
-
-def agreement(key: Column, other: Column) -> float:
-    """How far rows that share a key share the other value: 0 as by chance, and 1 always."""
-    rows = spread(len(key.codes), _SAMPLE_ROWS)
-    rows = rows[(key.codes[rows] != MISSING) & (other.codes[rows] != MISSING)]
-    rows = rows[np.argsort(key.codes[rows], stable=True)]
-    paired, values = np.diff(key.codes[rows].astype(int)) == 0, other.codes[rows].astype(int)
-    shares = np.bincount(values) / max(len(values), 1)
-    if not paired.any() or (by_chance := 1 - shares @ shares) < 1e-9:
-        return 0.0
-    return float(1 - (np.diff(values) != 0)[paired].mean() / by_chance)
 
 
 def family(name: str) -> str:

@@ -18,7 +18,7 @@ from cmr_desktop.prediction.study import (
     study_summaries,
     study_table,
 )
-from cmr_desktop.prediction.tables import left_out_table, models_table, variables_table
+from cmr_desktop.prediction.tables import left_out_table, models_table, ranked, variables_table
 from cmr_desktop.prediction.trial import Trial
 from cmr_desktop.reports.run_folder import as_columns
 from cmr_desktop.workflows.prediction_uses import origins
@@ -42,7 +42,7 @@ def tested_records(cohort: Cohort, trial: Trial) -> pa.Table:
 
 
 def prediction_sentences(run: PredictionRun) -> list[str]:
-    of_outcomes = ([findings.verdict(r), *findings.cautions(r)] for r in run.outcomes)
+    of_outcomes = (_outcome_sentences(run, result) for result in run.outcomes)
     return [*findings.run_cautions(run), *(sentence for each in of_outcomes for sentence in each)]
 
 
@@ -81,23 +81,29 @@ def study_summary(study: Study) -> dict[str, object]:
     }
 
 
+def _outcome_sentences(run: PredictionRun, result: OutcomeResult) -> list[str]:
+    calibration = (
+        findings.calibration_sentence(best, result.assessments[best]) for best in ranked(result)[:1]
+    )
+    said = findings.verdict(result), findings.basis(run, result), *calibration
+    return [*said, *findings.cautions(result)]
+
+
 def _outcome_summary(run: PredictionRun, result: OutcomeResult) -> dict[str, object]:
     tables = models_table(result), variables_table(result), result.description, result.flow
     models = {}
     for model, summaries in result.summaries.items():
         assessment = result.assessments[model]
+        slope = assessment.calibration_slope
         models[model.key] = _figures(summaries) | {
-            "calibration_slope": json_number(assessment.calibration_slope.value),
+            "calibration_slope": json_number(slope.value),
+            "calibration_slope_interval": [json_number(slope.low), json_number(slope.high)],
             "observed_over_expected": assessment.observed_over_expected,
             "calibration": as_columns(assessment.calibration),
             "subgroups": as_columns(assessment.subgroups),
         }
     return {
-        "findings": [
-            findings.verdict(result),
-            findings.basis(run, result),
-            *findings.cautions(result),
-        ],
+        "findings": _outcome_sentences(run, result),
         "records": result.records,
         "events": result.events,
         "npv": result.npv,

@@ -44,9 +44,12 @@ def test_the_output_files_and_the_saved_models(extract, tmp_path):
     out, later = tmp_path / "out", tmp_path / "later.csv"
     stays(800, seed=1).to_csv(later, index=False)
     options = "--important", "Age,COPD", "--bands", "Sodium=135,146", "--validate", str(later)
+    options += "--exclude", "Specialty=Orthopaedics"
     assert predict(extract, out, *YES, *options) == 0
     summary, records = summary_of(out), pd.read_csv(out / "records.csv")
     assert list(records) == ["row", "outcome", *MODELS]
+    assert "Orthopaedics" not in set(pd.read_csv(extract).Specialty.iloc[records.row - 1])
+    assert "Specialty is not Orthopaedics" in summary["findings"][0]
     truth = pd.read_csv(extract)[READMITTED].iloc[records.row - 1] == "Yes"
     assert records.outcome.tolist() == truth.astype(int).tolist()
     for model in MODELS:
@@ -75,6 +78,7 @@ def test_the_output_files_and_the_saved_models(extract, tmp_path):
         ((*YES, "--important", "Days to readmission"), "all but decides"),
         ((*YES, "--use", "Days to readmission"), "No column is left"),
         ((*YES, "--bands", "Sex=1"), "cannot be banded"),
+        ((*YES, "--exclude", "Sex=X"), "values that ‘Sex’ has"),
         ((*YES, "--split-by", "Sex"), "cannot split"),
         ((*YES, "--subgroups", "Patient ID"), "patient ID"),
     ],
@@ -106,6 +110,7 @@ def test_readmission_in_the_diabetes_data(shared_data, tmp_path):
     assert areas["lasso"] >= 0.665
     assert areas["enhanced_reg"] >= 0.66
     assert max(areas.values()) < 0.7
+    assert "‘discharge_disposition_id’ is 11 " in " ".join(summary_of(tmp_path)["findings"])
 
 
 def test_the_leaks_of_death_after_infarction_are_caught(shared_data, tmp_path):

@@ -46,6 +46,8 @@ def test_intervals_allow_for_overlap():
     assert (found.estimate.low, found.estimate.high) == pytest.approx(expected)
     assert found.variation == pytest.approx(stats.variation(values, ddof=1))
     assert summarise(values[:2], Estimate(0.7, 0.65, 0.75)).estimate.high == pytest.approx(0.76)
+    lucky = summarise([0.7, 0.7, 0.7], Estimate(0.7, 0.65, 0.75)).estimate
+    assert lucky.high == pytest.approx(0.7 + 0.05 * np.sqrt(0.3))
     assert isnan(summarise([0.2, np.nan, 0.3]).estimate.value)
 
 

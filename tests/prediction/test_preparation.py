@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from cmr_desktop.core.errors import InputError
@@ -6,10 +7,10 @@ from cmr_desktop.core.progress import Progress
 from cmr_desktop.prediction.carrying import carried_over
 from cmr_desktop.prediction.inputs import Cause
 from cmr_desktop.prediction.preparation import MOST_DUMMIES, fit_encoder, read_thresholds
-from cmr_desktop.prediction.settings import Outcome
+from cmr_desktop.prediction.settings import Outcome, PredictionSettings
 from cmr_desktop.records.choices import Bands, Choices
 from cmr_desktop.records.coding import number_column
-from cmr_desktop.records.dataset import Column, Dataset
+from cmr_desktop.records.dataset import Column, Dataset, Role
 from cmr_desktop.workflows.predicting import preview_inputs
 from tests.prediction_data import FALL, QUICK, READMITTED, extract_of, stays
 
@@ -94,3 +95,55 @@ def test_settings_follow_the_records_and_a_new_column_reopens_the_question():
     renamed = extract_of(frame.rename(columns={"Sodium": "Na+"})).dataset
     expected = settings.but(important=["Age"], bands={}, afterwards=None)
     assert carried_over(settings, before, renamed) == expected
+
+
+def coded_stays(rows=3000):
+    """An outcome that is a principal diagnosis under J45, among columns that echo it or not."""
+    rng = np.random.default_rng(0)
+    codes = np.array(["J45.0", "J45.9", *(f"K{n}.1" for n in range(20, 48))])
+    first = np.where(rng.random(rows) < 0.25, rng.integers(2, size=rows), rng.integers(2, 30, rows))
+    is_case, other = first < 2, rng.integers(2, 30, rows)
+    return pd.DataFrame(
+        {
+            "Diagnosis 1": codes[first],
+            "Diagnosis 2": codes[np.where(~is_case & (rng.random(rows) < 0.1), 0, other)],
+            "Diagnosis 3": codes[rng.integers(2, 30, rows)],
+            "Admitted with": codes[np.where(rng.random(rows) < 0.04, first, other)],
+            "Tariff": np.char.add(
+                "T", np.where(rng.random(rows) < 0.2, other % 6, first // 5).astype(str)
+            ),
+            "Peak flow": (rng.normal(300, 50, rows) - 70 * is_case).round(),
+            "Flag": is_case * 1,
+        }
+    )
+
+
+@pytest.mark.parametrize("is_ignored", [False, True])
+def test_columns_that_echo_the_codes_behind_an_outcome_are_left_out(is_ignored):
+    choices = Choices().with_column("Diagnosis 1", role=Role.IGNORED) if is_ignored else None
+    settings = PredictionSettings(outcomes=[Outcome(column="Flag", positive=["1"])])
+    found = preview_inputs(extract_of(coded_stays(), choices), settings, Progress())
+    reasons = {each.column: each.reason for each in found}
+    assert set(reasons) == {"Diagnosis 1", "Diagnosis 2", "Admitted with", "Tariff", "Flag"}
+    assert reasons["Tariff"] == "like a DRG, it follows from ‘Diagnosis 1’, which defines ‘Flag’"
+
+
+def test_a_code_that_follows_the_outcome_does_not_define_it():
+    frame = coded_stays()[["Diagnosis 3", "Peak flow"]].copy()
+    is_grave = frame["Diagnosis 3"].isin(["K20.1", "K21.1"])
+    frame["Flag"] = (is_grave & (frame.index % 3 == 0) | (frame.index % 20 == 0)) * 1
+    frame["Cause code"] = frame["Diagnosis 3"].where(is_grave, "R99").where(frame.Flag == 1, "none")
+    settings = PredictionSettings(outcomes=[Outcome(column="Flag", positive=["1"])])
+    found = preview_inputs(extract_of(frame), settings, Progress())
+    assert {each.column for each in found} == {"Flag", "Cause code"}
+
+
+def test_other_bands_of_an_outcomes_source_are_left_out():
+    long, coarse = (
+        Bands(name=name, column="Length of stay", edges=(edge,))
+        for name, edge in (("Long", 9), ("Overnight", 1))
+    )
+    extract = extract_of(stays(), Choices(derived=(long, coarse)))
+    outcome = Outcome(column="Long", positive=[extract.dataset["Long"].label(2)])
+    found = preview_inputs(extract, QUICK.but(outcomes=[outcome]), Progress())
+    assert "Overnight" in {each.column for each in found}

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from cmr_desktop.core.errors import Cancelled, InputError
 from cmr_desktop.core.progress import Progress
@@ -223,3 +224,31 @@ def test_matching_improves_balance_and_exports_are_marked(run, frame, extract, t
 def test_the_verdict_follows_the_gap_and_its_interval(run, gap, words):
     result = replace(run.outcomes[0], gaps={Model.ENHANCED_REG: Estimate(*gap)})
     assert words in findings.verdict(result)
+
+
+def test_a_value_that_rules_the_outcome_out_is_named_with_the_auc_without_it(frame, run):
+    died = (frame[READMITTED] == "No") & (frame.index % 9 == 0)
+    more = frame.assign(Destination=np.where(died, "Mortuary", np.where(frame.index % 2, "A", "B")))
+    ((flattered, _, trial),) = repeats(extract_of(more), LINEAR, QUIET)
+    (result,), living = flattered.outcomes, ~died[trial.tested].to_numpy()
+    chances = trial.outcomes[result.outcome].probabilities[tables.ranked(result)[0]]
+    area = roc_auc_score((frame[READMITTED] == "Yes")[trial.tested][living], chances[living])
+    (said,) = (each for each in findings.run_cautions(flattered) if "Mortuary" in each)
+    assert "‘Destination’" in said and f"is {area:.3f}, against" in said
+    assert not any("Mortuary" in each for each in findings.cautions(result))
+    assert not findings.ruled_out_sentences(run.outcomes[0])
+
+
+def test_a_later_file_may_respell_its_headings_but_not_change_a_type(run, frame, steps, tmp_path):
+    def validated(later):
+        later.to_csv(tmp_path / "a.csv", index=False)
+        return uses.validate(run, uses.open_later(run, [tmp_path / "a.csv"], QUIET), QUIET)
+
+    later = stays(900, seed=1)
+    respelt = later.rename(columns=lambda name: name.upper().replace(" ", "_"))
+    first, second = (validated(each).validation.outcomes[0].table for each in (later, respelt))
+    assert first["AUC"].values.tolist() == second["AUC"].values.tolist()
+    with pytest.raises(InputError, match="‘Medicines’ does not hold numbers"):
+        validated(later.assign(Medicines="several"))
+    with pytest.raises(InputError, match="trained on every record"):
+        validated(frame[steps[0][2].trained])
