@@ -66,7 +66,9 @@ def release(folder: Path, system: str, signer: list[str] | None) -> None:
             for file in files_in(folder):
                 portable.write(file, file.relative_to(out))
         work = BUILD / system / "cmr-desktop"
-        for installer in installers.make(folder, files_in(folder), out / stem, work, signer):
+        for installer in installers.make(
+            folder, files_in(folder), out / stem, work, signer, VERSION
+        ):
             if signer:
                 signing.sign(signer, installer)
     made = sorted(file for file in out.iterdir() if file.is_file())

@@ -11,7 +11,7 @@ from pathlib import Path
 from string import Template
 from xml.sax.saxutils import quoteattr
 
-from release import VERSION, signing
+from release import signing
 
 _HERE = Path(__file__).parent
 # Never change this: it is how Windows knows that a later MSI replaces an earlier one.
@@ -19,15 +19,15 @@ _UPGRADE_CODE = uuid.UUID("6f0c2f0e-5d57-4b0b-9a53-0c8f3f1d7a41")
 
 
 def make(
-    folder: Path, files: list[Path], stem: Path, work: Path, signer: list[str] | None
+    folder: Path, files: list[Path], stem: Path, work: Path, signer: list[str] | None, version: str
 ) -> Iterator[Path]:
     """Both at once, since each packs on one core."""
     paths = [file.relative_to(folder) for file in files]
     setup, msi = Path(f"{stem}-setup.exe"), Path(f"{stem}.msi")
     started = {}
     for out, command in (
-        (setup, _nsis(folder, paths, setup, work, signer)),
-        (msi, _wixl(folder, paths, msi, work)),
+        (setup, _nsis(folder, paths, setup, work, signer, version)),
+        (msi, _wixl(folder, paths, msi, work, version)),
     ):
         if shutil.which(command[0]):
             started[out] = subprocess.Popen(command)
@@ -40,14 +40,14 @@ def make(
 
 
 def _nsis(
-    folder: Path, paths: list[Path], out: Path, work: Path, signer: list[str] | None
+    folder: Path, paths: list[Path], out: Path, work: Path, signer: list[str] | None, version: str
 ) -> list[str]:
     # Each file is removed by name, so that nothing which a user saved among them is touched.
     folders = sorted({parent for path in paths for parent in path.parents[:-1]}, reverse=True)
     removals = [f'Delete "$INSTDIR/{path}"' for path in paths]
     removals += [f'RMDir "$INSTDIR/{path}"' for path in folders]
     (work / "remove.nsh").write_text("\n".join(removals).replace("/", "\\"), "utf-8-sig")
-    values = {"VERSION": VERSION, "FOLDER": folder, "WORK": work, "OUT": out}
+    values = {"VERSION": version, "FOLDER": folder, "WORK": work, "OUT": out}
     values["KIB"] = sum((folder / path).stat().st_size for path in paths) // 1024
     if signer:
         (work / "signer").write_text("\n".join(signer), "utf-8")
@@ -56,9 +56,9 @@ def _nsis(
     return ["makensis", "-V2", "-NOCD", *defines, str(_HERE / "setup.nsi")]
 
 
-def _wixl(folder: Path, paths: list[Path], out: Path, work: Path) -> list[str]:
+def _wixl(folder: Path, paths: list[Path], out: Path, work: Path, version: str) -> list[str]:
     source = Template((_HERE / "package.wxs").read_text("utf-8")).substitute(
-        version=VERSION,
+        version=version,
         upgrade_code=str(_UPGRADE_CODE).upper(),
         icon=_source(work / "application.ico"),
         files="\n".join(_tree(folder, Path(), paths)),

@@ -1,5 +1,6 @@
 """A Windows Python under Wine, on Debian. The stand-ins made here stay in the prefix."""
 
+import asyncio
 import re
 import shutil
 import subprocess
@@ -31,20 +32,26 @@ def install_python() -> None:
     stamp = PYTHON / LOCK.name
     if stamp.exists() and stamp.read_bytes() == LOCK.read_bytes():
         return
-    if not shutil.which("micromamba"):
-        sys.exit("The Windows build fetches Python with micromamba. Put that on the PATH.")
-    create = ["micromamba", "create", "--yes", "--quiet", "--platform", "win-64"]
-    create += ["--channel", "conda-forge", "--override-channels", "--prefix"]
     for folder, package in ((PYTHON, "python=3.11"), (_ICU, "icu=78")):
         shutil.rmtree(folder, ignore_errors=True)
-        subprocess.run([*create, folder, package], check=True)
-    for name in ("lib", "bin"):  # laid out for Linux, and `lib` would hide `Lib`
-        shutil.rmtree(PYTHON / name, ignore_errors=True)
+        asyncio.run(_install_from_conda_forge(package, folder))
     # pip would resolve with Linux's markers, so the lock file lists everything.
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
     pip += ["--platform", "win_amd64", "--python-version", "3.11", "--only-binary", ":all:"]
     subprocess.run([*pip, "--target", PYTHON / "Lib" / "site-packages", "-r", LOCK], check=True)
     shutil.copy(LOCK, stamp)
+
+
+async def _install_from_conda_forge(package: str, folder: Path) -> None:
+    import rattler  # only the build's environment has it
+
+    windows = rattler.GenericVirtualPackage(
+        rattler.PackageName("__win"), rattler.Version("10"), rattler.BuildString("0")
+    )
+    found = await rattler.solve(
+        ["conda-forge"], [package], platforms=["win-64", "noarch"], virtual_packages=[windows]
+    )
+    await rattler.install(found, folder, platform=rattler.Platform("win-64"), show_progress=False)
 
 
 def settings(prefix: Path) -> dict[str, str]:

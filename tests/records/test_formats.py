@@ -1,7 +1,6 @@
 import gzip
 import hashlib
 import io
-import zipfile
 from datetime import date, datetime
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import Layout
 from cmr_desktop.records.reading import limits, typed_files
 from cmr_desktop.workflows.opening import open_files
-from tests.workbooks import workbook
+from tests.workbooks import excel_97, excel_binary, open_document, workbook, zipped
 
 TYPED = {
     "Age": [29, None, 61],
@@ -26,34 +25,6 @@ TYPED = {
     "Code": ["0389", "493.90", "V17.5"],
 }
 CSV = "Age,Dose,Seen,Code\n29,0.9,2016-03-01,0389\n,1.25,2016-02-03,493.90\n61,1500,,V17.5\n"
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def open_document(_):
-    def cell(value):
-        if value is None:
-            return "<table:table-cell/>"
-        kind, attribute = {str: ("string", "string-value"), date: ("date", "date-value")}.get(
-            type(value), ("float", "value")
-        )
-        return f'<table:table-cell office:value-type="{kind}" office:{attribute}="{value}"/>'
-
-    rows = [list(TYPED), *zip(*TYPED.values(), strict=True)]
-    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
-    return zipped(
-        {
-            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
-            "META-INF/manifest.xml": "<manifest:manifest/>",
-            "content.xml": f'<table:table table:name="Data">{body}</table:table>',
-        }
-    )
 
 
 def as_parquet(path, columns=TYPED):
@@ -74,10 +45,13 @@ FORMATS = {
     "zip": lambda _: zipped({"README.txt": "About", "__MACOSX/._a.csv": "\0", "in/a.csv": CSV}),
     "xlsx": lambda _: workbook(Notes={"About": ["An extract"]}, Data=TYPED),
     "zipped xlsx": lambda _: zipped({"a.xlsx": workbook(Data=TYPED)}),
-    "ods": open_document,
+    "xls": lambda _: excel_97(TYPED),
+    "xlsb": lambda _: excel_binary(TYPED),
+    "ods": lambda _: open_document(TYPED),
     "parquet": as_parquet,
     "spss": statistical(pyreadstat.write_sav),
     "stata": statistical(pyreadstat.write_dta),
+    "sas": statistical(pyreadstat.write_sas7bdat),
     "sas transport": statistical(pyreadstat.write_xport),
 }
 
