@@ -47,6 +47,7 @@ class JobRunner(QObject):
         super().__init__(parent)
         self._long = ThreadPoolExecutor(1, "long-jobs")
         self._short = ThreadPoolExecutor(1, "short-jobs")
+        self._is_closed = False
         self._latest: dict[object, Job] = {}
         self._queued: set[Job] = set()  # on the long thread
         # Each running job's newest undelivered update of each sort: older ones are dropped.
@@ -60,6 +61,8 @@ class JobRunner(QObject):
         return not self._updates
 
     def start_long(self, job: Job) -> Job:
+        if any(not other.cancelled.is_set() for other in self._queued):
+            self._updates[job] = {"on_progress": (0.0, "Waiting for other work to end")}
         self._queued.add(job)
         return self._start(self._long, job)
 
@@ -83,6 +86,7 @@ class JobRunner(QObject):
 
     def close(self) -> None:
         """Cancel everything and wait for the threads."""
+        self._is_closed = True
         self._timer.stop()
         self.cancel_all()
         self._updates.clear()
@@ -90,7 +94,9 @@ class JobRunner(QObject):
         self._short.shutdown()
 
     def _start(self, thread: ThreadPoolExecutor, job: Job) -> Job:
-        updates = self._updates[job] = {}
+        if self._is_closed:  # a timer may still fire while the program ends
+            return job
+        updates = self._updates.setdefault(job, {})
         progress = Progress(
             on_report=lambda *report: updates.update(on_progress=report),
             on_partial=lambda result: updates.update(on_partial=(result,)),

@@ -32,7 +32,7 @@ class LazyTabs(QTabWidget):
 
     def fill(self, title: str, tab: Tab) -> Tab:
         del self._unbuilt[title]
-        at = [self.tabText(each) for each in range(self.count())].index(title)
+        at = self._place(title)
         stand_in, current = self.widget(at), self.currentIndex()
         with QSignalBlocker(self):
             self.insertTab(at, tab, self.tabIcon(at), title)
@@ -47,6 +47,12 @@ class LazyTabs(QTabWidget):
         if build := next(iter(self._unbuilt.values()), None):
             build()
         return build is not None
+
+    def turn_to(self, title: str) -> None:
+        self.setCurrentIndex(self._place(title))
+
+    def _place(self, title: str) -> int:
+        return [self.tabText(each) for each in range(self.count())].index(title)
 
     def _build_current(self, at: int) -> None:
         if build := self._unbuilt.get(self.tabText(at)):

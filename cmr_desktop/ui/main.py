@@ -6,13 +6,14 @@ import sys
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QDeadlineTimer, QEventLoop, Qt, QTimer
+from PySide6.QtCore import QDeadlineTimer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox
 
 from cmr_desktop.ui.error_log import log_error, log_path
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.preferences import Preferences
 from cmr_desktop.ui.theme import use_scheme
+from cmr_desktop.ui.widgets.questions import tell
 from cmr_desktop.ui.window import TITLE, MainWindow
 
 # The window's thread waits this long for a busy worker each time that Qt calls into Python.
@@ -98,8 +99,4 @@ def report_unexpected(
             f"{cause}, and the last step was not completed. Your work is unchanged.\n\n"
             f"The details, which hold no patient data, are in {log_path()}"
         )
-        box = QMessageBox(QMessageBox.Icon.Warning, TITLE, text, parent=window)
-        box.setObjectName("unexpected")
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.open()
+        tell(window, TITLE, text).setObjectName("unexpected")

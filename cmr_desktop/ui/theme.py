@@ -105,7 +105,8 @@ class _ThemedIcon(QIconEngine):
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         colour = getattr(colours(), "disabled" if mode is QIcon.Mode.Disabled else self._colour)
         source = self._source.replace(b"currentColor", colour.encode())
-        QSvgRenderer(QByteArray(source)).render(painter, rect)
+        square = QSize(rect.height(), rect.height())
+        QSvgRenderer(QByteArray(source)).render(painter, QRect(rect.topLeft(), square))
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         pixmap = QPixmap(size)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup, QCloseEvent, QIcon, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow
 
 from cmr_desktop.core.resources import resource
 from cmr_desktop.ui.lazy_tabs import LazyTabs
@@ -14,8 +14,10 @@ from cmr_desktop.ui.preferences import Preferences
 from cmr_desktop.ui.tabs.data.opening_screen import OpeningScreen
 from cmr_desktop.ui.theme import use_scheme
 from cmr_desktop.ui.widgets.banner import Banner
-from cmr_desktop.ui.widgets.parts import GAP, add_action, holder, label, stack
+from cmr_desktop.ui.widgets.menus import add_action
+from cmr_desktop.ui.widgets.parts import GAP, holder, label, stack
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
+from cmr_desktop.ui.widgets.tab_order import move_focus
 
 if TYPE_CHECKING:
     from cmr_desktop.ui.tabs.cluster_map.tab import ClusterMapTab
@@ -84,7 +86,6 @@ class MainWindow(QMainWindow):
         self.files: ProjectFiles = ProjectFiles(self.workspace, self.preferences, self)
         self.help: HelpMenu = HelpMenu(self, self.tabs, self.workspace)
         self._add_menus()
-        self.workspace.changed.connect(self._build_remaining_tabs)
         self.workspace.announced.connect(
             lambda text: self.statusBar().showMessage(text, _ANNOUNCEMENT_MS)
         )
@@ -111,7 +112,8 @@ class MainWindow(QMainWindow):
         from cmr_desktop.ui.tabs.cluster_map.tab import ClusterMapTab
 
         tab = self.tabs.fill("Cluster map", ClusterMapTab(self.workspace))
-        tab.data_requested.connect(self._show_data)
+        tab.demo_requested.connect(self._open_demo)
+        tab.data_requested.connect(self._choose_extract)
         return tab
 
     @cached_property
@@ -127,7 +129,7 @@ class MainWindow(QMainWindow):
         from cmr_desktop.ui.tabs.prediction.tab import PredictionTab
 
         tab = self.tabs.fill("Prediction", PredictionTab(self.workspace))
-        tab.data_requested.connect(self._show_data)
+        tab.data_requested.connect(self._choose_extract)
         return tab
 
     @cached_property
@@ -135,7 +137,7 @@ class MainWindow(QMainWindow):
         from cmr_desktop.ui.tabs.screening.tab import ScreeningTab
 
         tab = self.tabs.fill("Asthma screening", ScreeningTab(self.workspace))
-        tab.data_requested.connect(self._show_data)
+        tab.data_requested.connect(self._choose_extract)
         tab.demo_requested.connect(self._open_encounters)
         return tab
 
@@ -143,7 +145,12 @@ class MainWindow(QMainWindow):
     def report_tab(self) -> "ReportTab":
         from cmr_desktop.ui.tabs.report.tab import ReportTab
 
-        return self.tabs.fill("Report", ReportTab(self.workspace))
+        tab = self.tabs.fill("Report", ReportTab(self.workspace))
+        tab.data_requested.connect(self._choose_extract)
+        return tab
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return move_focus(self.centralWidget(), forwards)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close and (self.files.is_modified or self.files.job):
@@ -159,33 +166,30 @@ class MainWindow(QMainWindow):
         self._may_close = True
         self.close()
 
-    def _build_remaining_tabs(self) -> None:
-        """Every tab follows the project from its first change, so late ones are told of that."""
-        self.workspace.changed.disconnect(self._build_remaining_tabs)
-        if list(iter(self.tabs.build_next, False)):
-            self.workspace.changed.emit()
-
-    def _show_data(self) -> None:
+    def _choose_extract(self) -> None:
         self.tabs.setCurrentWidget(self.data_tab)
+        self.data_tab.choose_files()
+
+    def _open_demo(self) -> None:
+        self.tabs.setCurrentWidget(self.data_tab)
+        self.data_tab.open_demo()
 
     def _on_file_problem(self, message: str, can_save_elsewhere: bool) -> None:
-        remedy = (
-            ("Save as…", self.files.save_as)
-            if can_save_elsewhere
-            else ("Dismiss", self.problem.clear)
-        )
-        self.problem.say(message, "problem", remedy)
+        if can_save_elsewhere:
+            self.problem.say(message, "problem", ("Save as…", self.files.save_as))
+        else:
+            self.problem.failure(message)
 
     def _show_latest_work(self) -> None:
         project = self.workspace.project
+        results = {
+            "Weekly update": project.weekly,
+            "Cluster map": project.map,
+            "Prediction": project.prediction or project.study,
+            "Asthma screening": project.screening,
+        }
         self.problem.clear()
-        tab: QWidget
-        tab = self.weekly_tab if project.weekly else self.map_tab if project.map else self.data_tab
-        if tab is self.data_tab and (project.prediction or project.study):
-            tab = self.prediction_tab
-        self.tabs.setCurrentWidget(
-            self.screening_tab if project.screening and tab is self.data_tab else tab
-        )
+        self.tabs.turn_to(next((title for title, found in results.items() if found), "Data"))
 
     def _add_menus(self) -> None:
         from cmr_desktop.ui.projects.menu import add_project_actions
@@ -193,15 +197,8 @@ class MainWindow(QMainWindow):
         keys = QKeySequence.StandardKey
         self.menuBar().clear()
         file, edit, view = map(self.menuBar().addMenu, _MENUS[:-1])
-        add_action(
-            file,
-            "&Open an extract…",
-            partial(self._on_data_tab, self.data_tab.choose_files),
-            keys.Open,
-        )
-        add_action(
-            file, "Open the synthetic &demo", partial(self._on_data_tab, self.data_tab.open_demo)
-        )
+        add_action(file, "&Open an extract…", self._choose_extract, keys.Open)
+        add_action(file, "Open the synthetic &demo", self._open_demo)
         file.addSeparator()
         add_project_actions(file, self, self.files, self.workspace, self.preferences)
         file.addSeparator()
@@ -226,10 +223,6 @@ class MainWindow(QMainWindow):
     def _choose_scheme(self, scheme: Qt.ColorScheme) -> None:
         self.preferences.scheme = scheme
         use_scheme(scheme)
-
-    def _on_data_tab(self, action: Callable[[], None]) -> None:
-        self._show_data()
-        action()
 
     def _open_stays(self) -> None:
         self.tabs.setCurrentWidget(self.prediction_tab)

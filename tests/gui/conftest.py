@@ -24,6 +24,8 @@ def window(application, qtbot, monkeypatch, tmp_path):
     window.show()
     qtbot.waitExposed(window)
     yield window
+    while dialog := application.activeModalWidget():
+        dialog.close()
     window.workspace.jobs.close()
     window.hide()
     window.deleteLater()

@@ -1,7 +1,7 @@
 """Driving the window, from tests, benchmarks and the screenshot script."""
 
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QAbstractButton, QDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog
 
 
 def wait_for_jobs(window):
@@ -26,3 +26,16 @@ def press(widget, text):
 
 def choose(menu, text):
     next(each for each in menu.actions() if each.text().replace("&", "") == text).trigger()
+
+
+def front_of(window):
+    """What the user's input reaches: a dialog, if one is open."""
+    return QApplication.activeModalWidget() or window
+
+
+def answer_file_dialogs(choose, patch=setattr):
+    """The system's dialogs cannot be driven. `choose` is given the title, and gives the path."""
+    patch(QFileDialog, "getOpenFileNames", lambda _, title, *__: ([str(choose(title))], ""))
+    patch(QFileDialog, "getExistingDirectory", lambda _, title, *__: str(choose(title)))
+    for method in ("getOpenFileName", "getSaveFileName"):
+        patch(QFileDialog, method, lambda _, title, *__: (str(choose(title)), ""))

@@ -6,8 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QWidget
 
 from cmr_desktop.clustermap.settings import Preset
-from cmr_desktop.ui.widgets import outlet
-from tests.gui.driving import dialog_of
+from tests.gui.driving import dialog_of, press
 from tests.map_data import demo_frame, long_tail
 
 LEFT = Qt.MouseButton.LeftButton
@@ -87,7 +86,7 @@ def test_merge_rename_split_and_undo(tab, window, settle):
     tab.card.merge_button.click()
     settle()
     tab.card.rename_button.click()
-    dialog_of(tab.card).setTextValue("<b>Chest</b>")
+    dialog_of(tab.card).findChild(QLineEdit).setText("<b>Chest</b>")
     dialog_of(tab.card).accept()
     settle()
     assert tab.card.title.text() == "Cluster 1: <b>Chest</b>"
@@ -175,18 +174,20 @@ def test_every_view_and_colouring_paints(tab, window):
         assert tab.scatter.legend.lines[0][1] == tab.scatter.colouring.currentText()
 
 
-def test_tables_sort_filter_and_copy_after_one_confirmation(tab, settle, monkeypatch):
-    asked, view = [], tab.tables.clusters
-    monkeypatch.setattr(outlet, "confirm", lambda *_: not asked.append(1))
+def test_tables_sort_filter_and_copy_after_one_confirmation(tab, settle):
+    view = tab.tables.clusters
     view.search.setText("inps vision ent")
     view.grid.horizontalHeader().setSortIndicator(2, Qt.SortOrder.AscendingOrder)
     settle()
     view.outlet.copy_exact()
+    press(view, "Copy")
+    settle()
+    QApplication.clipboard().clear()
     view.outlet.copy_exact()
     settle()
     heading, *rows = (line.split("\t") for line in QApplication.clipboard().text().splitlines())
     sizes = [int(row[2]) for row in rows]
-    assert (heading[:3], asked) == (["Cluster", "Name", "Records"], [1])
+    assert heading[:3] == ["Cluster", "Name", "Records"]
     assert sizes == sorted(sizes)
     assert {row[1].partition(" · ")[0] for row in rows} == {"INPS Vision Enterprise"}
 

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from cmr_desktop.ui.tabs.data import columns_view
+from tests.gui.driving import press
 from tests.workbooks import workbook
 
 STAYS = """\
@@ -133,7 +134,7 @@ def test_next_to_nothing_can_be_shown_with_every_menu(user, content):
 def test_a_bad_file_leaves_the_open_work_alone(user):
     before = user.opens()
     assert user.opens("a,b\n1,2\n1,2,3\n3,4\n", "bad.csv") is before
-    assert "line 3" in user.tab.banner.text
+    assert "line 3" in user.tab.problem.text
 
 
 def test_cancel_leaves_the_open_work_alone(user, qtbot):
@@ -187,11 +188,11 @@ def test_type_role_and_missing_values_are_corrected_by_keyboard(user):
     assert user.values("Age")[-1] == ""
 
 
-def test_including_an_identifier_needs_agreement(user, monkeypatch):
+def test_including_an_identifier_needs_agreement(user):
     user.opens()
     for agrees in (False, True):
-        monkeypatch.setattr(columns_view, "confirm", lambda *_, agrees=agrees: agrees)
         user.corrects("DOB", columns_view.ROLE, "Other")
+        press(user.tab, "Include it" if agrees else "Cancel")
         assert ("DOB" in user.extract.dataset.names) is agrees
 
 
@@ -280,7 +281,7 @@ def test_titles_grouping_a_code_flag_and_a_join_work_together(user):
     assert user.values("Smoker") == ["Yes", "Yes", "No", ""]
     shaping.steps.items[2].findChild(QToolButton).click()
     assert len(user.extract.dataset) == 4
-    assert "remove what uses it" in user.tab.banner.text
+    assert "remove what uses it" in user.tab.problem.text
 
 
 def test_stacking_choosing_headings_and_saving(user):
@@ -289,6 +290,8 @@ def test_stacking_choosing_headings_and_saving(user):
     user.chooses(user.screen.files, "Stack")
     saved = user.picks(None, "saved-CONFIDENTIAL.csv")
     user.chooses(user.screen.files, "Save")
+    press(user.tab, "Choose where…")
+    user.settle()
     marking, table = saved.read_text().split("\n", 1)
     assert marking.startswith("CONFIDENTIAL")
     assert table == "Age,Sex\n4,F\n5,M\n"

@@ -7,9 +7,9 @@ from cmr_desktop.prediction.settings import ForestSettings, Model
 from cmr_desktop.project import archive
 from cmr_desktop.project.history import History
 from cmr_desktop.project.project import Change
-from cmr_desktop.ui.tabs.prediction import controls_page, setup_panel
 from cmr_desktop.ui.tabs.prediction import tab as tab_module
 from cmr_desktop.ui.tabs.prediction.columns_list import IMPORTANT, USE
+from tests.gui.driving import press
 from tests.prediction_data import QUICK, READMITTED, extract_of, stays
 
 TICKED = Qt.CheckState.Checked
@@ -55,23 +55,23 @@ def test_compare_asks_for_the_outcome_and_what_is_known_afterwards(tab, settle):
     outcomes = QApplication.activeModalWidget()
     outcomes.accept()
     assert "Tick at least one" in outcomes.banner.text
-    outcomes.columns.items[READMITTED].setCheckState(TICKED)
+    outcomes.columns.entries[READMITTED].setCheckState(TICKED)
     assert outcomes.values.ticked == ("Yes",)
     outcomes.accept()
     question = QApplication.activeModalWidget()
-    question.columns.items["Follow-up calls"].setCheckState(TICKED)
+    question.columns.entries["Follow-up calls"].setCheckState(TICKED)
     question.accept()
     settle()
     assert tab.controller.run.settings == QUICK
 
 
-def test_ticks_and_dialogs_reach_the_settings(tab, settle, monkeypatch):
+def test_ticks_and_dialogs_reach_the_settings(tab, settle):
     setup, leak = tab.setup, "Days to readmission"
     setup.use(QUICK)
     settle()
     for agreed in (False, True):
-        monkeypatch.setattr(setup_panel, "confirm", lambda *_, answer=agreed: answer)
         setup.columns.rows[leak].setCheckState(USE, TICKED)
+        press(setup, "Use it" if agreed else "Cancel")
         settle()
         assert (setup.columns.rows[leak].checkState(USE) == TICKED) == agreed
     setup.columns.rows["Age"].setCheckState(IMPORTANT, TICKED)
@@ -158,12 +158,12 @@ def test_matching_and_an_audited_export(compared, window, settle, monkeypatch, t
     compared.controls.match_button.click()
     settle()
     assert "were matched" in compared.controls.sentence.text()
-    monkeypatch.setattr(controls_page, "confirm", lambda *_: True)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "f.csv"), ""))
     compared.controls.features_button.click()
+    press(compared, "Choose where…")
     settle()
     assert len((tmp_path / "f-CONFIDENTIAL.csv").read_text().splitlines()) == 1502
-    assert "confidential features" in window.workspace.history.audit[-1].description
+    assert "features, exact and confidential" in window.workspace.history.audit[-1].description
 
 
 def test_a_problem_appears_in_place(tab, window, settle):

@@ -77,7 +77,7 @@ def test_nothing_is_autosaved_without_a_home_and_a_crash_is_recovered(window, se
     settle()
     assert window.map_tab.mesh.more_than.value() == 45
     window.close()
-    press(window, "Don't save")
+    press(window, "Don’t save")
     assert [each.name for each in path.parent.iterdir()] == ["work.cmrproj"]
 
 
@@ -118,7 +118,7 @@ def test_a_damaged_project_leaves_the_open_work_alone(window, settle, path, tmp_
     project = window.workspace.project
     (tmp_path / "bad.cmrproj").write_bytes(b"PK\x03\x04")
     window.files.open(tmp_path / "bad.cmrproj")
-    press(window, "Don't save")
+    press(window, "Don’t save")
     settle()
     assert "damaged" in window.problem.text
     assert window.workspace.project is project
@@ -139,7 +139,7 @@ def test_typing_replaces_a_clusters_name(window, settle, path, qtbot):
     window.map_tab.controller.select_clusters([1])
     window.map_tab.card.rename_button.click()
     qtbot.keyClicks(dialog_of(window).findChild(QLineEdit), "Mine")
-    press(window, "OK")
+    press(window, "Rename")
     settle()
     assert window.workspace.project.map.clusters.names[1] == "Mine"
 

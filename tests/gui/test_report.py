@@ -7,9 +7,8 @@ from cmr_desktop.project.history import History
 from cmr_desktop.project.project import Change
 from cmr_desktop.records.choices import RangeFilter
 from cmr_desktop.ui.tabs.report.preview_table import PreviewTable
-from cmr_desktop.ui.widgets import outlet, parts
 from cmr_desktop.workflows.opening import revise
-from tests.gui.driving import dialog_of
+from tests.gui.driving import dialog_of, press
 from tests.report_data import RARE_TERM, planted_project, text_of
 
 
@@ -56,11 +55,9 @@ def test_the_preview_follows_the_rule_and_explains_a_hidden_cell(tab, settle, qt
     assert "under the rule’s threshold" in tab.preview.explanation.text()
 
 
-def test_an_internal_report_is_confirmed_marked_and_audited(
-    window, tab, settle, monkeypatch, tmp_path
-):
-    monkeypatch.setattr(outlet, "confirm", lambda *_: True)
+def test_an_internal_report_is_confirmed_marked_and_audited(window, tab, settle, tmp_path):
     tab.internal_button.click()
+    press(tab, "Export")
     settle()
     (path,) = (tmp_path / "out").iterdir()
     assert path.name.endswith("CONFIDENTIAL.pdf")
@@ -68,12 +65,12 @@ def test_an_internal_report_is_confirmed_marked_and_audited(
     assert "confidential" in window.workspace.history.audit[-1].description
 
 
-def test_stale_results_are_not_exported_unawares(window, tab, settle, monkeypatch, tmp_path):
+def test_stale_results_are_not_exported_unawares(window, tab, settle, tmp_path):
     extract = window.workspace.project.extract
     adults = revise(extract, extract.choices.adding(filters=RangeFilter(column="Age", low=18)))
     window.workspace.apply(Change("Filter by Age", lambda project: project.with_extract(adults)))
-    monkeypatch.setattr(parts, "confirm", lambda *_: False)
     tab.export_button.click()
+    press(tab, "Cancel")
     settle()
     assert "Cluster map" in tab.stale.text
     assert not list((tmp_path / "out").iterdir())
@@ -89,8 +86,8 @@ def test_other_tabs_copy_and_save_under_control(window, tab, settle, monkeypatch
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out/map"), ""))
     window.map_tab.scatter.outlet.save()
     settle()
-    monkeypatch.setattr(outlet, "confirm", lambda *_: True)
     tables.clusters.outlet.save_exact()
+    press(tables, "Choose where…")
     settle()
     names = {path.name for path in (tmp_path / "out").iterdir()}
     assert names == {"map.png", "map.png.csv", "map-CONFIDENTIAL.csv"}

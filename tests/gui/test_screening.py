@@ -84,7 +84,7 @@ def test_another_condition_is_defined_by_codes_or_by_values(tab, run, settle):
     assert "at least one code" in dialog.banner.text
     dialog.codes[0].setPlainText("J12-J18")
     dialog.codes[1].clear()
-    dialog.columns.ticked = {"Diagnosis 1": None}
+    dialog.columns.offer(["Diagnosis 1"], ["Diagnosis 1"])
     dialog.condition.setText("<b>pneumonia</b>")
     dialog.accept()
     settle()

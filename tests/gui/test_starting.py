@@ -64,6 +64,5 @@ def test_a_tab_built_late_takes_its_place_and_knows_the_project(window, settle):
     assert window.tabs.currentWidget() is window.weekly_tab
     window.data_tab.open_demo()
     settle()
-    assert not window.tabs.build_next()
     assert (window.tabs.currentIndex(), window.tabs.indexOf(window.map_tab)) == (2, 1)
-    assert window.map_tab.next_step.text().startswith("Choose Train the map")
+    assert window.map_tab.invitation.next_step.text().startswith("Choose Train the map")

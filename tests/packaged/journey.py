@@ -79,7 +79,7 @@ def afresh():
 def open_file(path):
     answer(path)
     click(show(window.data_tab).opening_screen.open_button)
-    assert not window.data_tab.banner.text, f"{path.name}: {window.data_tab.banner.text}"
+    assert not window.data_tab.problem.text, f"{path.name}: {window.data_tab.problem.text}"
     return window.workspace.project.extract
 
 
@@ -111,6 +111,7 @@ def cluster_map():
     answer(out / "table-CONFIDENTIAL.csv")
     (menu := window.data_tab.extract_screen.files.menu()).aboutToShow.emit()
     choose(menu, "Save the table as CSV (confidential)…")
+    press(window, "Choose where…")
     wait_for_jobs(window)
     assert (out / "table-CONFIDENTIAL.csv").exists()
     click(window.data_tab.extract_screen.map_button)

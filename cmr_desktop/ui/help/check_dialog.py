@@ -24,12 +24,7 @@ class CheckDialog(FormDialog):
     ) -> None:
         self.text, self.graphics = QPlainTextEdit(readOnly=True, tabChangesFocus=True), Banner()
         super().__init__(
-            parent,
-            "Check this computer",
-            label(_PURPOSE),
-            self.text,
-            self.graphics,
-            close_only=True,
+            parent, "Check this computer", label(_PURPOSE), self.text, self.graphics, verb=None
         )
         self._renderer = renderer
         self.text.setAccessibleName("Result")

@@ -4,13 +4,15 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from cmr_desktop import __version__
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.files import replacing
 from cmr_desktop.ui.lazy_tabs import LazyTabs
-from cmr_desktop.ui.widgets.parts import add_action
+from cmr_desktop.ui.widgets.file_dialogs import ask_where_to_save
+from cmr_desktop.ui.widgets.menus import add_action
+from cmr_desktop.ui.widgets.questions import tell
 from cmr_desktop.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -56,21 +58,23 @@ class HelpMenu(QMenu):
         self._save("Save diagnostics, which hold no patient data", "CMR diagnostics.txt", text)
 
     def _save(self, title: str, suggestion: str, text: str) -> None:
-        if name := QFileDialog.getSaveFileName(self._window, title, suggestion, "Text (*.txt)")[0]:
+        def write(path: Path) -> None:
             try:
-                with replacing(Path(name)) as (staged,):
+                with replacing(path) as (staged,):
                     staged.write_text(text, encoding="utf-8")
-                self._workspace.announced.emit(f"Saved {name}")
+                self._workspace.announced.emit(f"Saved {path.name}.")
             except InputError as error:
-                QMessageBox.warning(self._window, title, str(error))
+                tell(self._window, title, str(error))
+
+        ask_where_to_save(self._window, title, suggestion, "Text (*.txt)", write)
 
     def _about(self) -> None:
-        QMessageBox.about(
+        tell(
             self._window,
             "About CMR Desktop",
             f"CMR Desktop {__version__}\n\nFor retrospective analysis, audit and research. It is "
             "not a medical device, and it opens no network connection.\n\n"
             "It uses Qt and PySide6 under the GNU Lesser General Public License, version 3, and "
-            "other open-source libraries. The packaged program's folder lists them all in "
+            "other open-source libraries. The packaged program’s folder lists them all in "
             "THIRD-PARTY-LICENCES.txt.",
         )

@@ -55,5 +55,5 @@ class AuditDialog(FormDialog):
         )
         self.table.show_table(Table("Audit trail", fields))
         self.table.grid.horizontalHeader().setStretchLastSection(True)
-        super().__init__(parent, "Audit trail", self.table, close_only=True)
+        super().__init__(parent, "Audit trail", self.table, verb=None)
         self.resize(1000, 520)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.archive import SUFFIX, Contents, PassphraseNeeded
@@ -17,14 +17,13 @@ from cmr_desktop.project.project import Project
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.preferences import Preferences
 from cmr_desktop.ui.projects.dialogs import PassphraseDialog
-from cmr_desktop.ui.widgets.parts import ask
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_file, ask_where_to_save
+from cmr_desktop.ui.widgets.questions import Then, ask
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows import projects
 
 AUTOSAVE_MS = 15_000
 _TYPES = f"CMR Desktop projects (*{SUFFIX})"
-
-Then = Callable[[], object]
 
 
 def _nothing() -> None:
@@ -62,9 +61,8 @@ class ProjectFiles(QObject):
         self.once_safe(partial(self._adopt, History(), None))
 
     def choose_and_open(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self._window, "Open a project", "", _TYPES)
-        if name:
-            self.open(Path(name))
+        if path := ask_for_file(self._window, "Open a project", _TYPES):
+            self.open(path)
 
     def open(self, path: Path) -> None:
         self.once_safe(partial(self._open, path, None))
@@ -78,25 +76,14 @@ class ProjectFiles(QObject):
     def save_as(self, then: Then = _nothing, passphrase: str | None = None) -> None:
         title = "Save the project: it holds patient records, so keep it in your secure area"
         start = str(self.home.path) if self.home else f"Project{SUFFIX}"
-        if not (name := QFileDialog.getSaveFileName(self._window, title, start, _TYPES)[0]):
-            return
-        path = Path(name if name.lower().endswith(SUFFIX) else name + SUFFIX).resolve()
-        home = Home(path, self.home.key if self.home else None)
-        store = partial(
-            self._store,
-            self.home if self.home and self.home.path == path else home,
-            then,
-            passphrase,
-        )
-        if path.name != Path(name).name and path.exists():  # the dialog asked about another name
-            ask(
-                self._window,
-                "Save the project",
-                f"{path.name} exists. Replace it?",
-                {"Replace": store},
-            )
-        else:
-            store()
+
+        def store(chosen: Path) -> None:
+            home, path = self.home, chosen.resolve()
+            if not (home and home.path == path):
+                home = Home(path, home.key if home else None)
+            self._store(home, then, passphrase)
+
+        ask_where_to_save(self._window, title, start, _TYPES, store)
 
     def change_passphrase(self) -> None:
         """It is asked for before the file is chosen, so no unencrypted copy is ever written."""
@@ -111,7 +98,7 @@ class ProjectFiles(QObject):
         if self.job:
             self._afterwards = then
         elif self.is_modified:
-            answers: dict[str, Then] = {"Save": partial(self.save, then), "Don't save": then}
+            answers: dict[str, Then] = {"Save": partial(self.save, then), "Don’t save": then}
             ask(
                 self._window,
                 "Unsaved work",

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from cmr_desktop.ui.preferences import Preferences
 from cmr_desktop.ui.projects.dialogs import AuditDialog
 from cmr_desktop.ui.projects.files import ProjectFiles
-from cmr_desktop.ui.widgets.parts import add_action
+from cmr_desktop.ui.widgets.menus import add_action
 from cmr_desktop.ui.workspace import Workspace
 
 

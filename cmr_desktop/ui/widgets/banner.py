@@ -56,6 +56,10 @@ class Banner(QFrame):
     def problem(self, text: str) -> None:
         self.say(text, "problem")
 
+    def failure(self, text: str) -> None:
+        """A problem that no later step need mend, so the user may dismiss it."""
+        self.say(text, "problem", ("Dismiss", self.clear))
+
     def clear(self) -> None:
         self._message.clear()
         self.hide()

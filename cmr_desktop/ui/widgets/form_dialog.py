@@ -1,19 +1,24 @@
-"""A dialog that stays open, and says why, until what was typed can be used."""
+"""The frame of every dialog. It stays open, and says why, until what was typed can be used."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from cmr_desktop.ui.widgets.banner import Banner
-from cmr_desktop.ui.widgets.parts import Item, digit_width, stack
+from cmr_desktop.ui.widgets.parts import Item, button, digit_width, stack
+from cmr_desktop.ui.widgets.tab_order import move_focus
 
 
 class FormDialog(QDialog):
-    def __init__(self, parent: QWidget, title: str, *body: Item, close_only: bool = False) -> None:
+    def __init__(self, parent: QWidget, title: str, *body: Item, verb: str | None = "OK") -> None:
+        """With no `verb`, there is nothing to accept, and it can only be closed."""
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         kinds = QDialogButtonBox.StandardButton
-        self.buttons = QDialogButtonBox(kinds.Close if close_only else kinds.Ok | kinds.Cancel)
+        self.buttons = QDialogButtonBox(kinds.Cancel if verb else kinds.Close)
+        if verb:
+            self.ok = button(verb, primary=True)
+            self.buttons.addButton(self.ok, QDialogButtonBox.ButtonRole.AcceptRole)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         self.banner = Banner()
@@ -31,3 +36,17 @@ class FormDialog(QDialog):
             self.banner.problem(objection)
         else:
             super().accept()
+
+    def open(self) -> None:
+        if not self.focusWidget():
+            move_focus(self)
+        super().open()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return move_focus(self, forwards)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.LayoutRequest and self.isVisible():
+            # Qt does not make a window taller for wrapped text.
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+        return super().event(event)

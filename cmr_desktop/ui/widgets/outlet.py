@@ -1,13 +1,14 @@
 """Copying and saving a table or its figure. Every tab's results leave through here."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QImage, QKeySequence
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QWidget
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
@@ -19,34 +20,46 @@ from cmr_desktop.reports.document import Chart, shown_table
 from cmr_desktop.reports.text import clipboard_text, protected_text
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.theme import icon
-from cmr_desktop.ui.widgets.parts import ask, confirm, tool_button
+from cmr_desktop.ui.widgets.file_dialogs import ask_where_to_save
+from cmr_desktop.ui.widgets.parts import tool_button
+from cmr_desktop.ui.widgets.questions import Then, ask, tell
 from cmr_desktop.ui.workspace import Workspace
 
 Exhibit = Protected | Chart
 MOST_COPIED_CELLS = 1_000_000
 COPY_EXACT, SAVE_EXACT = "Copy exact (internal)", "Save exact (internal)…"
+_EXACT_WARNING = (
+    "This holds exact counts or single records, which could identify a patient. Keep it inside "
+    "your organisation’s secure area."
+)
 _TABLE_TYPES = "CSV (*.csv);;Excel (*.xlsx);;Word (*.docx);;PDF (*.pdf);;HTML (*.html)"
 _FIGURE_TYPES = f"Picture, with its table (*.png);;{_TABLE_TYPES}"
 
 
-def allow_exact(workspace: Workspace, parent: QWidget, title: str, verb: str) -> bool:
+def allow_exact(workspace: Workspace, parent: QWidget, title: str, verb: str, then: Then) -> None:
     """Asked once while the project is open."""
-    workspace.exact_copies_allowed = workspace.exact_copies_allowed or confirm(
-        parent,
-        title,
-        "This holds exact counts or single records, which could identify a patient. Keep it "
-        "inside your organisation's secure area.",
-        verb,
-    )
-    return workspace.exact_copies_allowed
+
+    def agree() -> None:
+        workspace.exact_copies_allowed = True
+        then()
+
+    if workspace.exact_copies_allowed:
+        then()
+    else:
+        ask(parent, title, _EXACT_WARNING, {verb: agree})
 
 
-def choose_file(parent: QWidget, title: str, start: str, types: str) -> Path | None:
-    """Not every system's dialog adds the chosen type's suffix."""
-    name, chosen = QFileDialog.getSaveFileName(parent, title, start, types)
-    suffix = (chosen or types).partition("(*")[2].partition(")")[0]
-    is_complete = Path(name).suffix and f"*{Path(name).suffix.lower()})" in types
-    return Path(name if is_complete else name + suffix) if name else None
+def ask_to_save_exact(
+    workspace: Workspace, parent: QWidget, what: str, save: Callable[[Path], object]
+) -> None:
+    title, start = f"Save the {what}: keep the file in your secure area", f"{what}-{MARK}.csv"
+    choose = partial(ask_where_to_save, parent, title, start, "CSV (*.csv)", save)
+    allow_exact(workspace, parent, f"Save the {what}", "Choose where…", choose)
+
+
+def note_exact_save(workspace: Workspace, what: str, path: Path) -> None:
+    workspace.record(f"Save {what}, exact and confidential, as {path.name}")
+    workspace.announced.emit(f"Saved {path.name}, for internal use only.")
 
 
 class Outlet:
@@ -64,8 +77,8 @@ class Outlet:
             self._action(SAVE_EXACT, self.save_exact, "warning"),
         ]
 
-    def button(self, exact: bool = True) -> QToolButton:
-        widget = tool_button("Copy or save", lambda: None, "copy")
+    def button(self, what: str, exact: bool = True) -> QToolButton:
+        widget = tool_button(f"Copy or save {what}", lambda: None, "copy")
         menu = QMenu(widget)
         for heading, actions in (
             ("Under disclosure control", self.actions[:3]),
@@ -107,11 +120,14 @@ class Outlet:
             start, types = (
                 ("figure.png", _FIGURE_TYPES) if is_figure else ("table.csv", _TABLE_TYPES)
             )
-            if path := choose_file(self._owner, "Save, under disclosure control", start, types):
+
+            def write(path: Path) -> None:
                 self._run(
                     lambda progress: save_exhibit(project, exhibit, path, progress),
                     lambda _: self._note(f"Save protected as {path.name}", f"Saved {path.name}"),
                 )
+
+            ask_where_to_save(self._owner, "Save, under disclosure control", start, types, write)
 
         self._with_exhibit(lambda exhibit: exhibit, choose)
 
@@ -127,22 +143,19 @@ class Outlet:
             workspace.announced.emit(
                 f"Nothing was copied: the limit is {MOST_COPIED_CELLS:,} cells. Filter the rows."
             )
-        elif allow_exact(workspace, self._owner, COPY_EXACT, "Copy"):
-            self._run(lambda _: clipboard_text(table, rows), deliver)
+        else:
+            copy = partial(self._run, lambda _: clipboard_text(table, rows), deliver)
+            allow_exact(workspace, self._owner, COPY_EXACT, "Copy", copy)
 
     def save_exact(self) -> None:
         workspace, (table, rows) = self._workspace, self._chosen()
-
-        def saved(path: Path) -> None:
-            workspace.record(f"Save exact rows of {table.title} as {path.name}")
-            workspace.announced.emit(f"Saved {path.name}, for internal use only.")
-
         inputs = workspace.project.extract.files_read if workspace.project.extract else ()
-        title = "Save exact rows: keep the file in your secure area"
-        if allow_exact(workspace, self._owner, SAVE_EXACT.rstrip("…"), "Save") and (
-            path := choose_file(self._owner, title, f"table-{MARK}.csv", "CSV (*.csv)")
-        ):
-            self._run(lambda progress: write_exact(table, rows, path, inputs, progress), saved)
+
+        def write(path: Path) -> None:
+            work = partial(write_exact, table, rows, path, inputs)
+            self._run(work, partial(note_exact_save, workspace, table.title))
+
+        ask_to_save_exact(workspace, self._owner, "table", write)
 
     def _with_exhibit(self, use: Callable[[Exhibit], Any], then: Callable[[Any], None]) -> None:
         project, (table, rows) = self._workspace.project, self._chosen()
@@ -156,14 +169,21 @@ class Outlet:
 
         def check(result: tuple[Any, bool]) -> None:
             question = "This result is out of date: the data have changed since it was made."
-            if not result[1] or confirm(self._owner, "Out of date", question, "Use it anyway"):
+            if result[1]:
+                ask(
+                    self._owner,
+                    "Out of date",
+                    question,
+                    {"Use it anyway": partial(then, result[0])},
+                )
+            else:
                 then(result[0])
 
         self._run(work, check)
 
     def _run(self, work: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
         def refuse(reason: str) -> None:
-            ask(self._owner, "Nothing was copied or saved", reason, {"OK": lambda: None})
+            tell(self._owner, "Nothing was copied or saved", reason)
 
         self._workspace.jobs.start_short(object(), Job(work, done, refuse))
 

@@ -1,10 +1,10 @@
 """Small building blocks that keep the tabs alike."""
 
 import html
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -12,8 +12,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
-    QMenu,
-    QMessageBox,
     QPushButton,
     QScrollArea,
     QToolButton,
@@ -47,13 +45,18 @@ def tooltip(text: str) -> str:
 
 
 def button(
-    text: str, action: Callable[[], object], icon_name: str = "", primary: bool = False
+    text: str,
+    action: Callable[[], object] | None = None,
+    icon_name: str = "",
+    primary: bool = False,
 ) -> QPushButton:
-    widget = QPushButton(text)
+    widget = QPushButton(text, autoDefault=True)  # so that Enter presses it, as Space does
     widget.setProperty("look", "primary" if primary else "")
     if icon_name:
         widget.setIcon(icon(icon_name, "on_accent" if primary else "text"))
-    widget.clicked.connect(lambda: action())
+        widget.setIconSize(QSize(20, 16))  # the extra width parts it from the text
+    if action:
+        widget.clicked.connect(lambda: action())
     return widget
 
 
@@ -73,6 +76,19 @@ def combo(name: str, characters: int = 8) -> QComboBox:
     widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     widget.setAccessibleName(name)
     return widget
+
+
+def choice_box(options: Iterable[str] | Mapping[Any, str], chosen: object = None) -> QComboBox:
+    """For a form, whose caption names it. `currentData` gives the text, or a mapping's key."""
+    fill(box := combo("", 16), options, chosen)
+    return box
+
+
+def fill(box: QComboBox, options: Iterable[str] | Mapping[Any, str], chosen: object = None) -> None:
+    box.clear()
+    for value in options:
+        box.addItem(options[value] if isinstance(options, Mapping) else value, value)
+    box.setCurrentIndex(max(box.findData(chosen), 0))
 
 
 def set_obstacle(widget: QWidget, reason: str, otherwise: str = "") -> None:
@@ -105,15 +121,6 @@ def card(layout: QLayout, margin: int = 10) -> QFrame:
     return frame
 
 
-def invitation(title: str, *lines: QLabel, buttons: Sequence[QWidget] = ()) -> QBoxLayout:
-    """What an empty tab says: what it is for, and what to do first."""
-    texts = label(title, "title"), *lines
-    for text in texts:
-        text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    offers = [row(STRETCH, *buttons, STRETCH)] if buttons else []
-    return stack(STRETCH, *texts, *offers, STRETCH, gap=12)
-
-
 def scrolled(content: QWidget) -> QScrollArea:
     """Let content scroll, rather than be clipped, when the window is short."""
     content.setObjectName("scrolled")
@@ -122,45 +129,6 @@ def scrolled(content: QWidget) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
     return area
-
-
-def confirm(parent: QWidget, title: str, question: str, yes: str) -> bool:
-    box = QMessageBox(
-        QMessageBox.Icon.NoIcon, title, question, QMessageBox.StandardButton.Cancel, parent
-    )
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    agreed = box.addButton(yes, QMessageBox.ButtonRole.AcceptRole)
-    box.exec()
-    box.deleteLater()
-    return box.clickedButton() is agreed
-
-
-def ask(
-    parent: QWidget, title: str, question: str, answers: Mapping[str, Callable[[], object]]
-) -> None:
-    """Each answer is a button and what it does. The first is the default."""
-    box = QMessageBox(
-        QMessageBox.Icon.NoIcon, title, question, QMessageBox.StandardButton.Cancel, parent
-    )
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    actions = {
-        box.addButton(text, QMessageBox.ButtonRole.AcceptRole): act for text, act in answers.items()
-    }
-    box.setDefaultButton(next(iter(actions)))
-    box.finished.connect(
-        lambda: next((act() for b, act in actions.items() if b is box.clickedButton()), None)
-    )
-    box.open()
-
-
-def add_action(
-    menu: QMenu, text: str, slot: Callable[[], object], keys: QKeySequence.StandardKey | str = ""
-) -> QAction:
-    action = menu.addAction(text)
-    action.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else keys)
-    action.triggered.connect(lambda: slot())
-    return action
 
 
 def _filled(layout: QBoxLayout, items: tuple[Item, ...], gap: int) -> QBoxLayout:

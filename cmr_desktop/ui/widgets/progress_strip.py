@@ -1,11 +1,16 @@
 """A job's stage, progress and Cancel button, shown only while it is slow enough to matter."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.parts import button, card, label, row, stack
+
+if TYPE_CHECKING:
+    from cmr_desktop.ui.activity import Activity
 
 _DELAY_MS = 200  # a job shorter than this would only make the strip flicker
 
@@ -22,6 +27,17 @@ class ProgressStrip(QWidget):
         self._delay = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._delay.timeout.connect(self.show)
         self.hide()
+
+    @classmethod
+    def of(cls, activity: "Activity", problem: Banner) -> "ProgressStrip":
+        """A strip that follows an activity, whose failures go to `problem`."""
+        strip = cls(activity.cancel)
+        activity.started.connect(problem.clear)
+        activity.failed.connect(problem.failure)
+        activity.started.connect(strip.begin)
+        activity.progressed.connect(strip.report)
+        activity.ended.connect(strip.end)
+        return strip
 
     def begin(self) -> None:
         self.report(0, "Starting")

@@ -106,7 +106,9 @@ class RocChart(Chart):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton and len(self._stops):
-            place: QPointF = self.getViewBox().mapSceneToView(self.mapToScene(event.pos()))
+            place: QPointF = self.getViewBox().mapSceneToView(
+                self.mapToScene(event.position().toPoint())
+            )
             x, y = self._points
             self._move_to(int(np.argmin(np.hypot(x - place.x(), y - place.y()))))
 

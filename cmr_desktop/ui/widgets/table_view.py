@@ -51,7 +51,7 @@ class TableView(QWidget):
         self.search.setAccessibleName(f"Filter {name}")
         self.search.setFixedWidth(150)
         self.search.textChanged.connect(self._rearrange)
-        self.bar = row(self.caption, self.search, self.outlet.button(), gap=6)
+        self.bar = row(self.caption, self.search, self.outlet.button(name), gap=6)
         self.bar.setStretch(0, 1)
         self._body = QStackedWidget()
         self._body.addWidget(self.grid)

@@ -1,9 +1,6 @@
 """What is selected, and merging, splitting and renaming it."""
 
-from collections.abc import Callable
-
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from cmr_desktop.clustermap.clusters import RECORDS
 from cmr_desktop.clustermap.run import MapRun
@@ -13,9 +10,11 @@ from cmr_desktop.records.dataset import Role
 from cmr_desktop.records.wording import counted, listed
 from cmr_desktop.ui.tabs.cluster_map.controller import MapController
 from cmr_desktop.ui.tabs.cluster_map.selection import Selection
+from cmr_desktop.ui.widgets.form_dialog import FormDialog
 from cmr_desktop.ui.widgets.parts import (
     STRETCH,
     button,
+    choice_box,
     holder,
     label,
     row,
@@ -23,6 +22,7 @@ from cmr_desktop.ui.widgets.parts import (
     set_obstacle,
     stack,
 )
+from cmr_desktop.ui.widgets.questions import Then
 from cmr_desktop.workflows import mapping
 
 _NOTHING = (
@@ -91,12 +91,10 @@ class ClusterCard(QWidget):
                 ),
             )
 
-        dialog = self._ask(
-            f"Rename cluster {number}", "Name (leave it empty for the automatic one):", rename
-        )
-        dialog.setTextValue(self._controller.run.clusters.names[number])
-        for field in dialog.findChildren(QLineEdit):
-            field.selectAll()
+        name = QLineEdit(self._controller.run.clusters.names[number])
+        name.selectAll()
+        question = "Name (leave it empty for the automatic one)"
+        self._ask(f"Rename cluster {number}", question, name, "Rename", lambda: rename(name.text()))
 
     def _merge(self) -> None:
         numbers = self._clusters()
@@ -122,21 +120,19 @@ class ClusterCard(QWidget):
                 lambda run, progress: mapping.split_by_column(run, number, name, progress),
             )
 
-        dialog = self._ask(f"Split cluster {number}", "Make a cluster for each value of:", split)
         columns = sorted(shown.map.dataset.columns, key=lambda column: column.role is not Role.SEX)
-        dialog.setComboBoxItems(
-            [c.name for c in columns if c.role not in (Role.PATIENT, Role.IGNORED)]
+        box = choice_box(c.name for c in columns if c.role not in (Role.PATIENT, Role.IGNORED))
+        question = "Make a cluster for each value of"
+        self._ask(
+            f"Split cluster {number}", question, box, "Split", lambda: split(box.currentData())
         )
 
-    def _ask(self, title: str, question: str, then: Callable[[str], None]) -> QInputDialog:
-        dialog = QInputDialog(self)
-        dialog.setWindowTitle(title)
-        dialog.setLabelText(question)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.textValueSelected.connect(then)
-        dialog.resize(420, 0)
+    def _ask(self, title: str, question: str, field: QWidget, verb: str, then: Then) -> None:
+        field.setAccessibleName(question)
+        dialog = FormDialog(self, title, label(question), field, verb=verb)
+        dialog.accepted.connect(then)
+        self._controller.run_changed.connect(dialog.reject)  # its number may now be another's
         dialog.open()
-        return dialog
 
 
 def _describe(run: MapRun, selection: Selection) -> tuple[str, str]:

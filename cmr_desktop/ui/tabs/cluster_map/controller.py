@@ -1,7 +1,7 @@
 """The tab's jobs, and the selection that its panels share."""
 
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -10,6 +10,7 @@ from cmr_desktop.clustermap.run import MapRun
 from cmr_desktop.clustermap.settings import EpisodeSettings, MapSettings, MeshSettings
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.project import Change
+from cmr_desktop.ui.activity import Activity
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.scatter.lasso import Lasso
 from cmr_desktop.ui.tabs.cluster_map.selection import Selection
@@ -20,24 +21,22 @@ Revision = Callable[[MapRun, Progress], MapRun]
 _MESH = "mesh"
 
 
-class MapController(QObject):
+class MapController(Activity):
     run_changed = Signal()
     selection_changed = Signal()
-    activity_changed = Signal()
-    progressed = Signal(float, str)
-    formed = Signal(object)
-    failed = Signal(str)
     flight_requested = Signal()
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
-        super().__init__(parent)
-        self.workspace = workspace
-        self.run: MapRun | None = None
+        super().__init__(workspace, parent)
+        self.run = workspace.project.map
         self.selection: Selection | None = None
-        self.training: Job | None = None
         # Revisions of `run` that are under way, each with its description and gesture.
         self._pending: list[tuple[Revision, str, str]] = []
         workspace.changed.connect(self._follow_project)
+
+    @property
+    def training(self) -> bool:
+        return self.job is not None
 
     @property
     def revising(self) -> bool:
@@ -52,30 +51,12 @@ class MapController(QObject):
 
     def train(self, settings: MapSettings) -> None:
         extract, episodes = self.workspace.project.extract, self.episode_settings()
-        if extract is None or self.training:
+        if extract is None:
             return
         mesh = self.run.segmentation.settings.but(boxes=None) if self.run else MeshSettings()
 
-        def end() -> None:
-            self.training = None
-            self.activity_changed.emit()
-
-        self.training = self.workspace.jobs.start_long(
-            Job(
-                lambda progress: mapping.make_map(extract, settings, mesh, episodes, progress),
-                on_done=lambda run: self.workspace.apply(mapping.keeping(run)),
-                on_problem=self.failed.emit,
-                on_progress=self.progressed.emit,
-                on_partial=self.formed.emit,
-                on_end=end,
-            )
-        )
-        self.activity_changed.emit()
-
-    def cancel(self) -> None:
-        if self.training:
-            self.training.cancel()
-            self.workspace.announced.emit("Training was cancelled.")
+        work = partial(mapping.make_map, extract, settings, mesh, episodes)
+        self.begin(work, lambda run: self.workspace.apply(mapping.keeping(run)))
 
     def return_to(self, place: int) -> None:
         run = self.workspace.project.maps[place]

@@ -20,7 +20,7 @@ class LossChart(Chart):
 
     def show_curves(self, curves: Curves) -> None:
         """Stages share the width equally, since one may have a hundred times another's steps."""
-        self.getAxis("left").setStyle(showValues=bool(curves))
+        self.showAxis("left", bool(curves))
         lines = self.getPlotItem().listDataItems()
         for line in lines[len(curves) :]:
             self.removeItem(line)

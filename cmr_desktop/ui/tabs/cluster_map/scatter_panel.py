@@ -60,7 +60,7 @@ class ScatterPanel(QWidget):
         self.note.setToolTip(tooltip(INSTRUCTIONS))
         views = row(*self.axis_buttons.values(), self.reset, STRETCH, gap=2)
         self.outlet = Outlet(controller.workspace, self, lambda: (MAP_PICTURE, np.zeros(0, int)))
-        saving = self.outlet.button(exact=False)
+        saving = self.outlet.button("the map", exact=False)
         tools = row(self.lasso, self.boxes, self.numbers, saving, STRETCH, gap=2)
         side = stack(label("Colour by", "muted"), self.colouring, tools, views, self.note, gap=4)
         side.setStretchFactor(self.note, 1)

@@ -12,13 +12,19 @@ from cmr_desktop.ui.tabs.cluster_map.scatter_panel import ScatterPanel
 from cmr_desktop.ui.tabs.cluster_map.tables_panel import TablesPanel
 from cmr_desktop.ui.tabs.cluster_map.training_panel import TrainingPanel
 from cmr_desktop.ui.widgets.banner import Banner, Level
+from cmr_desktop.ui.widgets.frames import (
+    OPEN_DEMO,
+    OPEN_EXTRACT,
+    OPEN_FIRST,
+    Invitation,
+    side_panel,
+    side_width,
+    tab_layout,
+)
 from cmr_desktop.ui.widgets.parts import (
     GAP,
-    button,
     card,
-    digit_width,
     holder,
-    invitation,
     label,
     row,
     scrolled,
@@ -30,11 +36,11 @@ _PURPOSE = (
     "The map places each record in a cube, so that records which are written alike gather into "
     "clusters. It then shows what each cluster holds, and where Episode types are missing."
 )
-_SIDE_WIDTH = 38  # in digits' widths, so that it follows the font
 
 
 class ClusterMapTab(QWidget):
     data_requested = Signal()
+    demo_requested = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -50,21 +56,17 @@ class ClusterMapTab(QWidget):
         self.headline.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.problem, self.caution = Banner(), Banner()
 
-        self.next_step = label(look="muted")
-        self.data_button = button("Open an extract", self.data_requested.emit, "open", primary=True)
-        welcome = invitation(
-            "Cluster map", label(_PURPOSE), self.next_step, buttons=[self.data_button]
-        )
-        self._empty = card(welcome, 60)
+        self.invitation = Invitation("Cluster map", _PURPOSE)
+        self.data_button = self.invitation.offer(OPEN_EXTRACT, self.data_requested.emit, "open")
+        self.demo_button = self.invitation.offer(OPEN_DEMO, self.demo_requested.emit, "play")
         self._centre = QStackedWidget()
-        self._centre.addWidget(self._empty)
+        self._centre.addWidget(card(stack(self.invitation)))
         self._centre.addWidget(card(stack(self.headline, self.scatter, gap=4), GAP))
-        self._left = scrolled(holder(stack(card(stack(self.training)))))
+        self._left = side_panel(self.training)
         right = stack(card(stack(self.mesh), GAP), card(stack(self.card), GAP))
         right.setStretch(1, 1)
         self._right = scrolled(holder(right))
-        for side in (self._left, self._right):
-            side.setFixedWidth(_SIDE_WIDTH * digit_width(self))
+        self._right.setFixedWidth(side_width(self))
         self._above = holder(row(stack(self.caution, self._centre, gap=6), self._right))
         self._below = card(stack(self.tables), GAP)
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
@@ -72,12 +74,9 @@ class ClusterMapTab(QWidget):
             halves.addWidget(half)
             halves.setStretchFactor(at, share)
         halves.setSizes([5000, 3000])
-        layout = row(self._left, stack(self.problem, halves, gap=6))
-        layout.setContentsMargins(GAP, GAP, GAP, 0)
-        self.setLayout(layout)
-
+        self.setLayout(tab_layout(self._left, self.problem, halves, filling=halves))
         self.tables.expand.toggled.connect(self._arrange)
-        controller.failed.connect(self._on_failure)
+        controller.failed.connect(self.problem.failure)
         controller.activity_changed.connect(self._refresh)
         workspace.changed.connect(self.problem.clear)
         workspace.changed.connect(self._refresh)
@@ -89,16 +88,14 @@ class ClusterMapTab(QWidget):
         if project.map is None or project.is_stale(project.map):
             self.training.train()
 
-    def _on_failure(self, message: str) -> None:
-        self.problem.say(message, "problem", ("Dismiss", self.problem.clear))
-
     def _refresh(self) -> None:
         project, run = self._workspace.project, self.controller.run
-        self.data_button.setVisible(project.extract is None)
-        self.next_step.setText(
+        for offer in (self.data_button, self.demo_button):
+            offer.setVisible(project.extract is None)
+        self.invitation.next_step.setText(
             "Choose Train the map. The defaults suit most extracts."
             if project.extract
-            else "First open an extract, or the synthetic demo."
+            else OPEN_FIRST
         )
         if self.controller.training:
             self.problem.clear()

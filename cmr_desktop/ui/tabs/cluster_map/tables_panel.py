@@ -12,7 +12,8 @@ from cmr_desktop.ui.tabs.cluster_map.controller import MapController
 from cmr_desktop.ui.tabs.cluster_map.episode_dialog import EpisodeDialog
 from cmr_desktop.ui.tabs.cluster_map.palettes import EPISODE_COLOURS
 from cmr_desktop.ui.widgets.charts import FitChart, PieCharts
-from cmr_desktop.ui.widgets.parts import button, combo, holder, stack, tool_button
+from cmr_desktop.ui.widgets.frames import add_page
+from cmr_desktop.ui.widgets.parts import button, combo, tool_button
 from cmr_desktop.ui.widgets.table_view import TableView
 from cmr_desktop.workflows.mapping import change_episodes
 
@@ -48,10 +49,7 @@ class TablesPanel(QTabWidget):
             view.add_chart(chart)
         self.episodes.bar.insertWidget(2, self.values_button)
         for view in self._views:
-            layout = stack(view)
-            page = holder(layout)
-            layout.setContentsMargins(0, 6, 0, 0)
-            self.addTab(page, view.grid.accessibleName())
+            add_page(self, view.grid.accessibleName(), view)
         for view in self._views[:3]:
             view.keys_chosen.connect(controller.select_clusters)
             view.key_activated.connect(controller.fly_to_cluster)
@@ -65,6 +63,7 @@ class TablesPanel(QTabWidget):
         self.currentChanged.connect(self._fill)
         controller.run_changed.connect(self._fill)
         controller.selection_changed.connect(self._follow_selection)
+        self._fill()
 
     def _fill(self) -> None:
         if run := self._controller.run:

@@ -1,7 +1,7 @@
 """The left of the tab: what to train on, Train and Cancel, the loss curves, and earlier runs."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QMessageBox, QProgressBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
 
 from cmr_desktop.clustermap.findings import fit_sentence
 from cmr_desktop.clustermap.inputs import Candidate
@@ -13,7 +13,9 @@ from cmr_desktop.ui.tabs.cluster_map.advanced_dialog import AdvancedDialog
 from cmr_desktop.ui.tabs.cluster_map.controller import MapController
 from cmr_desktop.ui.tabs.cluster_map.inputs_list import InputsList
 from cmr_desktop.ui.tabs.cluster_map.loss_chart import LossChart
+from cmr_desktop.ui.widgets.frames import NO_EXTRACT
 from cmr_desktop.ui.widgets.parts import button, combo, label, row, set_obstacle, stack, tool_button
+from cmr_desktop.ui.widgets.questions import tell
 from cmr_desktop.workflows.mapping import preview_inputs
 
 
@@ -145,7 +147,7 @@ class TrainingPanel(QWidget):
     def _show_activity(self) -> None:
         run, dataset = self._controller.run, self._dataset
         busy = "Training is under way." if self._controller.training else ""
-        no_data = "" if dataset is not None else "Open an extract on the Data tab first."
+        no_data = "" if dataset is not None else NO_EXTRACT
         no_codes = (
             "" if dataset and dataset.with_role(Role.CODE) else "No column has the Code role."
         )
@@ -181,9 +183,7 @@ class TrainingPanel(QWidget):
     def _list_assumptions(self) -> None:
         points = "\n\n".join(f"• {assumption}" for assumption in PUBLISHED_ASSUMPTIONS)
         text = f"The paper leaves some things unsaid. This preset assumes:\n\n{points}"
-        box = QMessageBox(QMessageBox.Icon.NoIcon, Preset.PUBLISHED, text, parent=self)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.open()
+        tell(self, Preset.PUBLISHED, text)
 
 
 def _roles(dataset: Dataset | None) -> list[tuple[str, Role]]:

@@ -9,9 +9,9 @@ from cmr_desktop.records.dataset import ColumnType
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.wording import counted, quoted
 from cmr_desktop.ui.tabs.data.editor import Editor
-from cmr_desktop.ui.tabs.data.fields import choice_box
 from cmr_desktop.ui.tabs.data.question_dialog import DATE_ORDERS, DECIMAL_MARKS
 from cmr_desktop.ui.tabs.data.step_dialog import StepDialog
+from cmr_desktop.ui.widgets.parts import choice_box
 
 _FORMATS: dict[ColumnType, tuple[str, str, dict[str, str]]] = {
     ColumnType.DATE: ("dates", "Order", DATE_ORDERS),

@@ -22,7 +22,8 @@ from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.data.column_dialog import ColumnDialog
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.theme import colours, icon
-from cmr_desktop.ui.widgets.parts import confirm, digit_width, tooltip
+from cmr_desktop.ui.widgets.parts import digit_width, tooltip
+from cmr_desktop.ui.widgets.questions import ask
 from cmr_desktop.ui.widgets.table_model import Index
 
 NAME, TYPE, ROLE, MISSING, BARS, VALUES, FORMAT = range(7)
@@ -188,13 +189,15 @@ class ColumnsView(QTableView):
     def _set_role(self, understood: Understood, role: Role) -> None:
         name, safe = understood.name, (Role.IDENTIFIER, Role.IGNORED, Role.PATIENT)
         exposes = understood.identifier and understood.column.role in safe and role not in safe
-        if exposes and not confirm(
-            self,
-            "Include a direct identifier?",
-            f"‘{name}’ seems to hold {understood.identifier}. Include it in analyses and exports "
-            "only if you are sure that it identifies nobody.",
-            "Include it",
-        ):
-            return
         description = f"Give {name} the role {ROLE_NAMES[role]}"
-        self._editor.change(description, partial(assign_role, name=name, role=role))
+        assign = partial(
+            self._editor.change, description, partial(assign_role, name=name, role=role)
+        )
+        if exposes:
+            question = (
+                f"‘{name}’ seems to hold {understood.identifier}. Include it in analyses and "
+                "exports only if you are sure that it identifies nobody."
+            )
+            ask(self, "Include a direct identifier?", question, {"Include it": assign})
+        else:
+            assign()

@@ -15,6 +15,7 @@ from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.data import fields
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.step_dialog import Incomplete, StepDialog
+from cmr_desktop.ui.widgets.parts import choice_box
 
 
 class DerivedDialog(StepDialog):
@@ -53,7 +54,7 @@ class DerivedDialog(StepDialog):
     def add_choice(
         self, caption: str, options: list[str] | dict[str | None, str], chosen: str | None = None
     ) -> QComboBox:
-        box = fields.choice_box(options, chosen)
+        box = choice_box(options, chosen)
         self.add(caption, box, box.currentIndexChanged)
         return box
 

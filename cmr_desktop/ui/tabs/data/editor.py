@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from cmr_desktop.core.errors import InputError
@@ -12,7 +11,7 @@ from cmr_desktop.project.project import Change
 from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.shaping.frame import UnknownColumn
-from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.activity import Activity
 from cmr_desktop.ui.tabs.data.question_dialog import QuestionDialog
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows.opening import revise
@@ -20,46 +19,28 @@ from cmr_desktop.workflows.opening import revise
 Edit = Callable[[Choices], Choices]
 
 
-class Editor(QObject):
+class Editor(Activity):
     """The project changes only when a job succeeds, so a failure leaves the open work alone.
 
     Descriptions go in the audit trail: they may name files and columns, but never values.
     """
 
-    started = Signal()
-    progressed = Signal(float, str)
-    ended = Signal()
-    failed = Signal(str)
-
     def __init__(self, workspace: Workspace, tab: QWidget) -> None:
-        super().__init__(tab)
-        self.workspace, self.tab = workspace, tab
-        self._job: Job | None = None
+        super().__init__(workspace, tab, is_short=True)
+        self.tab = tab
         self._waiting: deque[tuple[str, Edit]] = deque()
         self._known = workspace.project.extract
         workspace.changed.connect(self._follow_undo)
+        self.ended.connect(self._start_next)
 
     @property
     def extract(self) -> Extract:
         assert self.workspace.project.extract is not None
         return self.workspace.project.extract
 
-    def run(self, work: Callable[[Progress], object], on_done: Callable[..., None]) -> None:
-        """Start a job that shows progress and can be cancelled, in place of any other."""
-
-        def end() -> None:
-            if self._job is job:
-                self._job = None
-                self.ended.emit()
-                self._start_next()
-
-        job = self._job = Job(work, on_done, self.failed.emit, self.progressed.emit, on_end=end)
-        self.started.emit()
-        self.workspace.jobs.start_short(self, job)
-
     def open(self, work: Callable[[Progress], Extract]) -> None:
         self._waiting.clear()
-        self.run(work, lambda extract: self.accept(f"Open {extract.name}", extract))
+        self.begin(work, lambda extract: self.accept(f"Open {extract.name}", extract))
 
     def change(self, description: str, edit: Edit) -> None:
         """Quick clicks queue up, and each applies to the result of the last."""
@@ -76,12 +57,12 @@ class Editor(QObject):
             self._known = extract
             self.workspace.apply(Change(description, lambda p: p.with_extract(extract)))
 
-    def cancel(self) -> None:
+    def abandon(self) -> None:
         self._waiting.clear()
-        self.workspace.jobs.cancel_short(self)
+        super().abandon()
 
     def _start_next(self) -> None:
-        if self._waiting and not self._job:
+        if self._waiting and not self.job:
             description, edit = self._waiting.popleft()
             self._revise(description, self.extract, edit(self.extract.choices))
 
@@ -94,9 +75,9 @@ class Editor(QObject):
                     f"That would take away the column ‘{error.name}’, so first remove what uses it."
                 ) from None
 
-        self.run(work, lambda revised: self.accept(description, revised))
+        self.begin(work, lambda revised: self.accept(description, revised))
 
     def _follow_undo(self) -> None:
         if self._known is not self.workspace.project.extract:
             self._known = self.workspace.project.extract
-            self.cancel()
+            self.abandon()

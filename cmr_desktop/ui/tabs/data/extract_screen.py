@@ -1,10 +1,11 @@
 """What the Data tab shows once an extract is open."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMenu, QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QSplitter, QWidget
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import Choices, Layout
@@ -14,14 +15,25 @@ from cmr_desktop.reports.confidential import FIRST_LINE, destination
 from cmr_desktop.reports.understood import write_understood
 from cmr_desktop.ui.tabs.data.columns_view import ColumnsView
 from cmr_desktop.ui.tabs.data.editor import Editor
-from cmr_desktop.ui.tabs.data.fields import FILE_TYPES, choice_box, fill
 from cmr_desktop.ui.tabs.data.filters_panel import FiltersPanel
 from cmr_desktop.ui.tabs.data.findings_panel import FindingsPanel
-from cmr_desktop.ui.tabs.data.panels import menu_button, offer
 from cmr_desktop.ui.tabs.data.shaping_panel import ShapingPanel
 from cmr_desktop.ui.tabs.data.table_dialogs import HeadingsDialog
 from cmr_desktop.ui.widgets import parts
-from cmr_desktop.ui.widgets.parts import STRETCH, button, card, digit_width, label, row, stack
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_files
+from cmr_desktop.ui.widgets.menus import menu_button, offer
+from cmr_desktop.ui.widgets.outlet import ask_to_save_exact, note_exact_save
+from cmr_desktop.ui.widgets.parts import (
+    STRETCH,
+    button,
+    card,
+    choice_box,
+    digit_width,
+    fill,
+    label,
+    row,
+    stack,
+)
 from cmr_desktop.ui.widgets.table_view import TableView
 from cmr_desktop.workflows.opening import open_files
 
@@ -106,10 +118,9 @@ class ExtractScreen(QWidget):
         offer(menu, "Save the table as CSV (confidential)…", self._save)
 
     def _stack(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Stack more files", "", FILE_TYPES)
-        if names:
+        if more := ask_for_files(self, "Stack more files"):
             extract = self._editor.extract
-            paths = [*extract.paths, *map(Path, names)]
+            paths = [*extract.paths, *more]
             self._editor.open(lambda progress: open_files(paths, extract.choices, progress))
 
     def _read_sheet(self) -> None:
@@ -122,21 +133,19 @@ class ExtractScreen(QWidget):
             )
 
     def _save(self) -> None:
-        title = "Save the table: it holds single records, so keep it in your secure area"
-        name, _ = QFileDialog.getSaveFileName(self, title, "table-CONFIDENTIAL.csv", "CSV (*.csv)")
-        extract, workspace = self._editor.extract, self._editor.workspace
+        editor, extract = self._editor, self._editor.extract
 
-        def write(progress: Progress) -> Path:
-            path = destination(Path(name), extract.files_read)
+        def write(chosen: Path, progress: Progress) -> Path:
+            path = destination(chosen, extract.files_read)
             write_understood(extract, path, progress, FIRST_LINE)
             return path
 
-        def saved(path: Path) -> None:
-            workspace.history.record(f"Save the table as {path.name}")
-            workspace.announced.emit(f"Saved {path.name}, for internal use only.")
+        def save(path: Path) -> None:
+            editor.begin(
+                partial(write, path), partial(note_exact_save, editor.workspace, "the table")
+            )
 
-        if name:
-            self._editor.run(write, saved)
+        ask_to_save_exact(editor.workspace, self, "table", save)
 
 
 def _summarise(extract: Extract) -> str:

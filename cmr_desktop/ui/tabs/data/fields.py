@@ -2,24 +2,16 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from PySide6.QtCore import QDate, QSize, Qt
+from PySide6.QtCore import QDate
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDateEdit,
-    QFileDialog,
     QLineEdit,
-    QListWidget,
-    QListWidgetItem,
     QPlainTextEdit,
     QSpinBox,
-    QWidget,
 )
 
 from cmr_desktop.core.errors import InputError
@@ -29,17 +21,11 @@ from cmr_desktop.records.dataset import ColumnType, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.lookups import read_code_list
 from cmr_desktop.records.meaning.dates import as_date, as_days
-from cmr_desktop.records.reading.files import SUFFIXES
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.data.step_dialog import Incomplete, StepDialog
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_file
 from cmr_desktop.ui.widgets.parts import STRETCH, button, row
-
-FILE_TYPES = f"Tables ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
-
-
-def ask_for_file(parent: QWidget, title: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, "", FILE_TYPES)
-    return Path(name) if name else None
+from cmr_desktop.ui.widgets.tick_list import TickList
 
 
 def column_names(
@@ -48,21 +34,6 @@ def column_names(
     """The columns that may be analysed, starting with any that have the role `first`."""
     columns = [c for c in extract.dataset.columns if column_type in (None, c.type)]
     return [column.name for column in sorted(columns, key=lambda c: c.role is not first)]
-
-
-def choice_box(options: Iterable[str] | Mapping[Any, str], chosen: object = None) -> QComboBox:
-    """A drop-down list of texts, or of values by their texts. `currentData` gives the value."""
-    box = QComboBox(maxVisibleItems=18, minimumContentsLength=16)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    fill(box, options, chosen)
-    return box
-
-
-def fill(box: QComboBox, options: Iterable[str] | Mapping[Any, str], chosen: object = None) -> None:
-    box.clear()
-    for value in options:
-        box.addItem(options[value] if isinstance(options, Mapping) else value, value)
-    box.setCurrentIndex(max(box.findData(chosen), 0))
 
 
 def days_box(days: int, least: int = 1) -> QSpinBox:
@@ -101,38 +72,6 @@ def number_in(field: QLineEdit | str) -> float | None:
     return float(text.replace(",", ""))
 
 
-class TickList(QListWidget):
-    """Remembers what is ticked, even when other entries are being shown."""
-
-    def __init__(self, on_change: Callable[[], None], height: int) -> None:
-        super().__init__()
-        self.ticked: dict[str, None] = {}
-        self.setFixedHeight(height)
-        self.setUniformItemSizes(True)
-
-        self.itemChanged.connect(self._note)
-        self.itemChanged.connect(on_change)
-
-    def offer(self, entries: Sequence[str] | Mapping[str, str], ticked: Iterable[str] = ()) -> None:
-        self.ticked.update(dict.fromkeys(ticked))
-        self.clear()
-        for value in entries:
-            item = QListWidgetItem(entries[value] if isinstance(entries, Mapping) else value)
-            item.setSizeHint(QSize(0, self.fontMetrics().height() + 6))
-            item.setData(Qt.ItemDataRole.UserRole, value)
-            item.setCheckState(
-                Qt.CheckState.Checked if value in self.ticked else Qt.CheckState.Unchecked
-            )
-            self.addItem(item)
-
-    def _note(self, item: QListWidgetItem) -> None:
-        value = item.data(Qt.ItemDataRole.UserRole)
-        if item.checkState() is Qt.CheckState.Checked:
-            self.ticked[value] = None
-        else:
-            self.ticked.pop(value, None)
-
-
 class CodeListFields:
     """Adds the rows for a typed, pasted or loaded list of codes to a dialog."""
 
@@ -144,7 +83,7 @@ class CodeListFields:
         self.prefix = QCheckBox("Include codes that start with these")
         self.prefix.setChecked(True)
         self.prefix.toggled.connect(dialog.changed)
-        self.columns = TickList(dialog.changed, 84)
+        self.columns = TickList("Columns to look in", 84)
         columns = dialog.extract.dataset.columns
         self.columns.offer(
             column_names(dialog.extract, ColumnType.TEXT, first=Role.CODE),
@@ -153,7 +92,7 @@ class CodeListFields:
         self.load_button = button("Load a list…", self._load, "open")
         dialog.add(caption, self.text, self.text.textChanged)
         dialog.add("", row(self.prefix, STRETCH, self.load_button))
-        dialog.add("In any of", self.columns)
+        dialog.add("In any of", self.columns, self.columns.toggled)
 
     @property
     def is_empty(self) -> bool:
@@ -164,7 +103,7 @@ class CodeListFields:
             raise Incomplete("Type, paste or load at least one code.")
         if not self.columns.ticked:
             raise Incomplete("Tick the columns to look in.")
-        columns = tuple(self.columns.ticked)
+        columns = self.columns.ticked
         return CodeList(columns=columns, codes=codes, prefix=self.prefix.isChecked())
 
     def _load(self) -> None:

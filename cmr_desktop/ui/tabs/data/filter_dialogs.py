@@ -22,6 +22,8 @@ from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.data import fields
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.step_dialog import Incomplete, StepDialog
+from cmr_desktop.ui.widgets.parts import choice_box
+from cmr_desktop.ui.widgets.tick_list import TickList
 
 MOST_VALUES_SHOWN = 500
 
@@ -41,12 +43,12 @@ class FilterDialog(StepDialog):
         return lambda revised: f"This keeps {len(revised.dataset):,} of {before}."
 
     def add_column(self, names: list[str], chosen: str | None = None) -> QComboBox:
-        box = fields.choice_box(names, chosen)
+        box = choice_box(names, chosen)
         self.add("Column", box, box.currentIndexChanged)
         return box
 
     def add_action(self, what: str) -> QComboBox:
-        box = fields.choice_box({True: f"Keep {what}", False: f"Leave out {what}"})
+        box = choice_box({True: f"Keep {what}", False: f"Leave out {what}"})
         self.add("Action", box, box.currentIndexChanged)
         return box
 
@@ -101,9 +103,9 @@ class ValuesDialog(FilterDialog):
         super().__init__(editor, "Filter by values", explanation)
         self.column = self.add_column(fields.column_names(self.extract), column)
         self.search = QLineEdit(placeholderText="Part of a value", clearButtonEnabled=True)
-        self.values = fields.TickList(self.changed, 210)
+        self.values = TickList("Values", 210)
         self.add("Search", self.search)
-        self.add("Values", self.values)
+        self.add("Values", self.values, self.values.toggled)
         self.keep = self.add_action("records with a ticked value")
         self.column.currentIndexChanged.connect(self._start_again)
         self.search.textChanged.connect(self._list_values)
@@ -112,12 +114,12 @@ class ValuesDialog(FilterDialog):
     def rule(self) -> Filter:
         if not self.values.ticked:
             raise Incomplete("Tick at least one value.")
-        values, keep = tuple(self.values.ticked), self.keep.currentData()
+        values, keep = self.values.ticked, self.keep.currentData()
         return ValuesFilter(column=self.column.currentData(), values=values, keep=keep)
 
     def _start_again(self) -> None:
-        self.values.ticked.clear()
-        self.values.clear()
+        self.values.offer((), ())
+        self.changed()
         self.search.clear()
         self._list_values()
 

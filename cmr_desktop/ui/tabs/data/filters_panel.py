@@ -13,8 +13,10 @@ from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.data import filter_dialogs as dialogs
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.fields import column_names
-from cmr_desktop.ui.tabs.data.panels import Rows, as_caption, menu_button, offer, step_row
+from cmr_desktop.ui.tabs.data.step_row import step_row
+from cmr_desktop.ui.widgets.menus import as_caption, menu_button, offer
 from cmr_desktop.ui.widgets.parts import STRETCH, button, label, row, set_obstacle, stack
+from cmr_desktop.ui.widgets.rows import Rows
 
 AGE_GROUPS = {
     "Children, under 18": (None, 18),

@@ -9,9 +9,9 @@ from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.findings import Finding, Level
 from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.data.editor import Editor
-from cmr_desktop.ui.tabs.data.panels import Rows
 from cmr_desktop.ui.theme import icon
 from cmr_desktop.ui.widgets.parts import STRETCH, button, label, row, stack
+from cmr_desktop.ui.widgets.rows import Rows
 
 _AT_A_TIME = 20
 _LOOKS = {

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QLabel, QPushButton, QSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QSpinBox, QToolButton, QWidget
 
 from cmr_desktop.records.demo_size import DEMO_ROWS, MAX_DEMO_ROWS
-from cmr_desktop.ui.tabs.data.panels import Rows, as_caption
 from cmr_desktop.ui.theme import icon
+from cmr_desktop.ui.widgets.menus import as_caption
 from cmr_desktop.ui.widgets.parts import (
     STRETCH,
     button,
@@ -20,6 +20,7 @@ from cmr_desktop.ui.widgets.parts import (
     row,
     stack,
 )
+from cmr_desktop.ui.widgets.rows import Rows
 
 _WIDTH_IN_DIGITS = 88
 _MOST_RECENT = 3
@@ -31,11 +32,11 @@ class OpeningScreen(QWidget):
     def __init__(self, choose_files: Callable[[], None], open_demo: Callable[[], None]) -> None:
         super().__init__()
         self.open_button = button("Open a file…", choose_files, "open", primary=True)
-        self.project_button = QPushButton("Open a project…")
+        self.project_button = button("Open a project…")
         self.recent, self._recent_paths = Rows(), list[Path]()
         self.demo_button = button("Open the synthetic demo", open_demo, "play")
-        self.stays_button = QPushButton("Prediction demo")
-        self.encounters_button = QPushButton("Asthma screening demo")
+        self.stays_button = button("Prediction demo")
+        self.encounters_button = button("Asthma screening demo")
         self.options_button = QToolButton()
         self.options_button.setCheckable(True)
         self.options_button.setIcon(icon("settings"))
@@ -88,7 +89,7 @@ class OpeningScreen(QWidget):
         )
         content.setFixedWidth(_WIDTH_IN_DIGITS * digit_width(self))
         options.hide()
-        self.back_button = QPushButton("Back to the open extract")
+        self.back_button = button("Back to the open extract")
         back = row(STRETCH, self.back_button, STRETCH)
         self.setLayout(stack(STRETCH, row(STRETCH, content, STRETCH), back, STRETCH))
 

@@ -1,13 +1,14 @@
 """Asking how to read a column that fits two conventions."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QRadioButton, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QRadioButton, QWidget
 
 from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.dataset import ColumnType
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.wording import quoted
-from cmr_desktop.ui.widgets.parts import STRETCH, button, label, row, stack
+from cmr_desktop.ui.widgets.form_dialog import FormDialog
+from cmr_desktop.ui.widgets.parts import label
 
 DATE_ORDERS = {
     "dmy": "Day first: 01/02/2016 is 1 February",
@@ -19,12 +20,10 @@ DECIMAL_MARKS = {
 }
 
 
-class QuestionDialog(QDialog):
+class QuestionDialog(FormDialog):
     answered = Signal(Choices)
 
     def __init__(self, extract: Extract, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         column_type = extract.undecided[0].column.type
         self._names = dict.fromkeys(
             c.spread_from or c.name for c in extract.undecided if c.column.type is column_type
@@ -34,26 +33,15 @@ class QuestionDialog(QDialog):
             self._setting, answers, title = "dates", DATE_ORDERS, "Which comes first?"
         else:
             self._setting, answers, title = "decimal", DECIMAL_MARKS, "Which is the decimal mark?"
-        self.setWindowTitle(title)
         self.answers = {value: QRadioButton(text) for value, text in answers.items()}
         next(iter(self.answers.values())).setChecked(True)
-        self.ok = button("Continue", self._answer, primary=True)
-        self.ok.setDefault(True)
-        layout = stack(
-            label(title, "heading"),
-            label(f"The {column_type}s in {quoted(self._names)} can be read in two ways."),
-            *self.answers.values(),
-            row(STRETCH, button("Cancel", self.reject), self.ok),
-            gap=10,
-        )
-        layout.setContentsMargins(18, 16, 18, 16)
-        self.setLayout(layout)
-        self.setMinimumWidth(420)
+        about = label(f"The {column_type}s in {quoted(self._names)} can be read in two ways.")
+        super().__init__(parent, title, about, *self.answers.values(), verb="Continue")
+        self.accepted.connect(self._answer)
 
     def _answer(self) -> None:
         answer = next(value for value, option in self.answers.items() if option.isChecked())
         choices = self._choices
         for name in self._names:
             choices = choices.with_column(name, **{self._setting: answer})
-        self.accept()
         self.answered.emit(choices)

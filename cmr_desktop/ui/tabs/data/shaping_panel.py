@@ -10,11 +10,14 @@ from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.wording import listed
 from cmr_desktop.ui.tabs.data import derived_dialogs as derived
 from cmr_desktop.ui.tabs.data.editor import Editor
-from cmr_desktop.ui.tabs.data.fields import ask_for_file, column_names
-from cmr_desktop.ui.tabs.data.panels import Rows, menu_button, offer, step_row
+from cmr_desktop.ui.tabs.data.fields import column_names
 from cmr_desktop.ui.tabs.data.step_dialog import StepDialog
+from cmr_desktop.ui.tabs.data.step_row import step_row
 from cmr_desktop.ui.tabs.data.table_dialogs import GroupDialog, JoinDialog, TitlesDialog
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_file
+from cmr_desktop.ui.widgets.menus import menu_button, offer
 from cmr_desktop.ui.widgets.parts import button, label, row, set_obstacle, stack
+from cmr_desktop.ui.widgets.rows import Rows
 
 
 class ShapingPanel(QWidget):

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, Qt, QTimer, SignalInstance
-from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QPushButton, QWidget
+from PySide6.QtCore import QTimer, SignalInstance
+from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
@@ -11,8 +11,8 @@ from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.data.editor import Editor
-from cmr_desktop.ui.widgets.banner import Banner
-from cmr_desktop.ui.widgets.parts import STRETCH, button, digit_width, label, row, stack
+from cmr_desktop.ui.widgets.form_dialog import FormDialog
+from cmr_desktop.ui.widgets.parts import STRETCH, digit_width, label
 from cmr_desktop.workflows.opening import revise
 
 _TYPING_PAUSE_MS = 200
@@ -22,20 +22,13 @@ class Incomplete(InputError):
     """Something is still to be filled in, which is no mistake until the user presses OK."""
 
 
-class StepDialog(QDialog):
+class StepDialog(FormDialog):
     """Tries the change out as it is filled in, and closes only once it has worked."""
 
     def __init__(self, editor: Editor, title: str, explanation: str, verb: str) -> None:
-        super().__init__(editor.tab)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
-        self.editor, self.extract = editor, editor.extract
-        self.form = QFormLayout(verticalSpacing=8, horizontalSpacing=12)
-        self.banner = Banner()
-        self.ok = button(verb, lambda: self._try_out(closing=True), primary=True)
-        self._body = stack(label(title, "heading"), label(explanation, "muted"), self.form, gap=10)
-        self._body.setContentsMargins(18, 16, 18, 16)
-        self.setLayout(self._body)
+        form = QFormLayout(verticalSpacing=8, horizontalSpacing=12)
+        super().__init__(editor.tab, title, label(explanation, "muted"), form, STRETCH, verb=verb)
+        self.editor, self.extract, self.form = editor, editor.extract, form
         self.setMinimumWidth(76 * digit_width(self))
         self._tried: Extract | None = None
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
@@ -74,21 +67,8 @@ class StepDialog(QDialog):
         self._purposes.add((self, purpose))
         self.editor.workspace.jobs.start_short((self, purpose), job)
 
-    def open(self) -> None:
-        # Added last, so that the keyboard reaches the fields first.
-        self._body.addStretch(1)
-        self._body.addWidget(self.banner)
-        self._body.addLayout(row(STRETCH, button("Cancel", self.reject), self.ok))
-        for each in self.findChildren(QPushButton):
-            each.setAutoDefault(False)
-        self.ok.setDefault(True)
-        super().open()
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() is QEvent.Type.LayoutRequest and self.isVisible():
-            # Qt does not make a window taller for wrapped text.
-            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
-        return super().event(event)
+    def accept(self) -> None:
+        self._try_out(closing=True)
 
     def done(self, result: int) -> None:
         self._pause.stop()
@@ -142,5 +122,5 @@ class StepDialog(QDialog):
 
     def _finish(self, revised: Extract) -> None:
         description = self.description()
-        self.accept()
+        super().accept()
         self.editor.accept(description, revised)

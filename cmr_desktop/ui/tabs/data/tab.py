@@ -5,16 +5,16 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from cmr_desktop.project.archive import SUFFIX
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.extract_screen import ExtractScreen
-from cmr_desktop.ui.tabs.data.fields import FILE_TYPES
 from cmr_desktop.ui.tabs.data.opening_screen import OpeningScreen
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.drops import accept_copy, dropped_paths
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_files
 from cmr_desktop.ui.widgets.parts import GAP, stack
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
 from cmr_desktop.ui.workspace import Workspace
@@ -30,7 +30,7 @@ class DataTab(QWidget):
         self._workspace = workspace
         self._shown: Extract | None = None
         self.editor = Editor(workspace, self)
-        self.banner = Banner()
+        self.problem = Banner()
         self.opening_screen = OpeningScreen(self.choose_files, self.open_demo)
         self.extract_screen = ExtractScreen(
             self.editor, self.choose_files, self._offer_demo, self.map_requested.emit
@@ -41,24 +41,19 @@ class DataTab(QWidget):
         self.screens.addWidget(self.opening_screen)
         self.screens.addWidget(self.extract_screen)
 
-        self.progress = ProgressStrip(self.editor.cancel)
-        layout = stack(self.banner, self.screens, self.progress)
+        self.progress = ProgressStrip.of(self.editor, self.problem)
+        layout = stack(self.problem, self.screens, self.progress)
         layout.setStretch(1, 1)
         layout.setContentsMargins(GAP, GAP, GAP, 0)
         self.setLayout(layout)
 
-        self.editor.started.connect(self._on_start)
-        self.editor.progressed.connect(self.progress.report)
-        self.editor.ended.connect(self.progress.end)
-        self.editor.failed.connect(self._on_failure)
         workspace.changed.connect(self._follow_project)
         self._show_screen()
         self._follow_project()
 
     def choose_files(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Open an extract", "", FILE_TYPES)
-        if names:
-            self.open_paths([Path(name) for name in names])
+        if paths := ask_for_files(self, "Open an extract"):
+            self.open_paths(paths)
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         if len(paths) == 1 and paths[0].suffix.lower() == SUFFIX:
@@ -76,13 +71,6 @@ class DataTab(QWidget):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.open_paths(accept_copy(event))
-
-    def _on_start(self) -> None:
-        self.banner.clear()
-        self.progress.begin()
-
-    def _on_failure(self, message: str) -> None:
-        self.banner.say(message, "problem", ("Dismiss", self.banner.clear))
 
     def _follow_project(self) -> None:
         extract = self._workspace.project.extract

@@ -16,7 +16,9 @@ from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.data import fields
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.step_dialog import Incomplete, StepDialog
-from cmr_desktop.ui.widgets.parts import button, row
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_file
+from cmr_desktop.ui.widgets.parts import button, choice_box, fill, row
+from cmr_desktop.ui.widgets.tick_list import TickList
 from cmr_desktop.workflows.opening import read_source
 
 _ENCOUNTER = (
@@ -34,14 +36,14 @@ class GroupDialog(StepDialog):
         columns = [c for c in self.extract.frame.columns if c.original]
         usual = [c.name for c in columns if Heading.of(c.name).says(_ENCOUNTER)][:1]
         visit = [c.name for c in columns if c.column.role in (Role.PATIENT, Role.DATE)]
-        self.keys = fields.TickList(self.changed, 200)
+        self.keys = TickList("Columns", 200)
         self.keys.offer([c.name for c in columns], usual or (visit if len(visit) == 2 else ()))
-        self.add("One encounter has one", self.keys)
+        self.add("One encounter has one", self.keys, self.keys.toggled)
 
     def choices(self) -> Choices:
         if not self.keys.ticked:
             raise Incomplete("Tick the encounter’s ID, or the patient ID and the date.")
-        return self.extract.choices.but(group_by=tuple(self.keys.ticked))
+        return self.extract.choices.but(group_by=self.keys.ticked)
 
 
 class JoinDialog(StepDialog):
@@ -51,8 +53,8 @@ class JoinDialog(StepDialog):
         self._path, self._layout = path, Layout()
         self._problem = f"Reading {path.name}…"
         self._names = [column.name for column in self.extract.frame.columns if column.original]
-        self.sheet = fields.choice_box([])
-        self.key, self.other_key = fields.choice_box(self._names), fields.choice_box([])
+        self.sheet = choice_box([])
+        self.key, self.other_key = choice_box(self._names), choice_box([])
         self.keep = QCheckBox("Keep records that have no match")
         self.keep.setChecked(True)
         self.add("Sheet", self.sheet)
@@ -90,12 +92,12 @@ class JoinDialog(StepDialog):
     def _offer_keys(self, source: Source) -> None:
         self.extract = self.extract.holding(self._path, self._layout, source)
         upload = source.uploads[0]
-        fields.fill(self.sheet, upload.sheets, upload.sheet)
+        fill(self.sheet, upload.sheets, upload.sheet)
         self.form.setRowVisible(self.sheet, len(upload.sheets) > 1)
         ours = {Heading.of(name): name for name in self._names}
         shared = [c for c in source.cells.columns if Heading.of(c.name) in ours]
         likely = max(shared, key=lambda column: len(column.labels), default=None)
-        fields.fill(self.other_key, source.cells.names, likely and likely.name)
+        fill(self.other_key, source.cells.names, likely and likely.name)
         if likely:
             self.key.setCurrentIndex(self._names.index(ours[Heading.of(likely.name)]))
 
@@ -105,8 +107,8 @@ class TitlesDialog(StepDialog):
         explanation = "Adds a column with each code’s title, from a file of codes and titles."
         super().__init__(editor, "Add titles to codes", explanation, "Add titles")
         names = fields.column_names(self.extract, ColumnType.TEXT, first=Role.CODE)
-        self.column = fields.choice_box(n for n in names if self.extract.frame[n].original)
-        self.source = fields.choice_box({None: "WHO ICD-10, built in"})
+        self.column = choice_box(n for n in names if self.extract.frame[n].original)
+        self.source = choice_box({None: "WHO ICD-10, built in"})
         self.source.setAccessibleName("Titles from")
         self.source.currentIndexChanged.connect(self.changed)
         self.load_button = button("Load a lookup file…", self._load, "open")
@@ -122,7 +124,7 @@ class TitlesDialog(StepDialog):
         return self.extract.choices.adding(titles=Titles(column=column, path=path))
 
     def _load(self) -> None:
-        if path := fields.ask_for_file(self, "Load a lookup file"):
+        if path := ask_for_file(self, "Load a lookup file"):
             self.source.addItem(path.name, str(path))
             self.source.setCurrentIndex(self.source.count() - 1)
 

@@ -13,9 +13,9 @@ from cmr_desktop.prediction.settings import (
     PredictionSettings,
 )
 from cmr_desktop.records.dataset import ColumnType, Dataset, Role
-from cmr_desktop.ui.tabs.prediction.ticks import TickList
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
 from cmr_desktop.ui.widgets.parts import STRETCH, label, row, stack
+from cmr_desktop.ui.widgets.tick_list import TickList
 
 
 class AdvancedDialog(FormDialog):
@@ -24,7 +24,7 @@ class AdvancedDialog(FormDialog):
         parts = (
             stack(label("Models", "heading"), models, STRETCH),
             stack(label("Fitting", "heading"), form, STRETCH),
-            stack(label("Subgroups to report", "heading"), subgroups),
+            stack(label("Subgroups to report", "heading"), subgroups.with_filter()),
         )
         super().__init__(parent, "Advanced prediction settings", row(*parts, gap=24))
         self._before, self.subgroups = settings, subgroups
@@ -40,7 +40,7 @@ class AdvancedDialog(FormDialog):
         ]
         self._usual = tuple(column.name for column in offered if is_demographic(column))
         ticked = self._usual if settings.subgroups is None else settings.subgroups
-        subgroups.offer({column.name: column.name for column in offered}, ticked)
+        subgroups.offer((column.name for column in offered), ticked)
 
         self.layers = QLineEdit(", ".join(map(str, settings.features.layers or ())))
         self.layers.setPlaceholderText("Up to 300, 200")

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.prediction.preparation import band_names, read_thresholds
-from cmr_desktop.ui.tabs.prediction.ticks import TickList
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
 from cmr_desktop.ui.widgets.parts import combo, digit_width, label, row
+from cmr_desktop.ui.widgets.tick_list import TickList
 
 _QUESTION = "Which columns are known only after the moment of prediction?"
 _WHY = (
@@ -26,9 +26,9 @@ _BANDS = (
 class AfterwardsDialog(FormDialog):
     def __init__(self, names: Sequence[str], ticked: Collection[str], parent: QWidget) -> None:
         columns = TickList("Columns known only afterwards")
-        columns.offer({name: name for name in names}, ticked)
+        columns.offer(names, ticked)
         question, why = label(_QUESTION, "heading"), label(_WHY)
-        super().__init__(parent, "Known only afterwards", question, why, columns)
+        super().__init__(parent, "Known only afterwards", question, why, columns.with_filter())
         self.columns = columns
         self.resize(70 * digit_width(self), 32 * self.fontMetrics().height())
 

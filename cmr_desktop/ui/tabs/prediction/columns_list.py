@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from cmr_desktop.prediction.inputs import Cause, LeftOut
 from cmr_desktop.prediction.settings import PredictionSettings
-from cmr_desktop.ui.tabs.prediction.ticks import state
 from cmr_desktop.ui.theme import NEUTRAL
 from cmr_desktop.ui.widgets.parts import tooltip
+from cmr_desktop.ui.widgets.tick_list import state
 
 USE, IMPORTANT = 0, 1
 _NOTES = {

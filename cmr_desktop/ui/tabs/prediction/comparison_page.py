@@ -8,6 +8,7 @@ from cmr_desktop.prediction.results import OutcomeResult, PredictionRun
 from cmr_desktop.ui.tabs.prediction.detail_tabs import DetailTabs
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
+from cmr_desktop.ui.widgets.frames import add_page
 from cmr_desktop.ui.widgets.parts import combo, label, stack
 from cmr_desktop.ui.widgets.table_view import TableView
 from cmr_desktop.ui.workspace import Workspace
@@ -54,8 +55,8 @@ class ComparisonPage(QWidget):
         self.details = DetailTabs(workspace, "Results of the comparison")
         self.variables = TableChooser(workspace, "Variables", _OF_VARIABLES)
         self.records = TableChooser(workspace, "Records", _OF_RECORDS)
-        self.details.add_page("Variables", self.variables)
-        self.details.add_page("Records", self.records)
+        add_page(self.details, "Variables", self.variables)
+        add_page(self.details, "Records", self.records)
         self._shown: OutcomeResult | None = None
         for text in (self.verdict, self.basis):
             text.setMinimumWidth(1)
@@ -87,7 +88,7 @@ class ComparisonPage(QWidget):
             shown.pop()
 
         def list_all() -> None:
-            FormDialog(self, "Notes", *map(label, cautions), close_only=True).open()
+            FormDialog(self, "Notes", *map(label, cautions), verb=None).open()
 
         more = (f"All {len(cautions)} notes…", list_all) if shown != cautions else None
         self.caution.say(" ".join(shown), "warning" if is_serious else "note", more)

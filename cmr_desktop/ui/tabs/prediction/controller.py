@@ -13,27 +13,27 @@ from cmr_desktop.prediction.results import OutcomeResult, PredictionRun, Study
 from cmr_desktop.prediction.settings import PredictionSettings, SimulationSettings
 from cmr_desktop.project.project import Change
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.activity import Activity
+from cmr_desktop.ui.widgets.outlet import note_exact_save
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows import predicting, prediction_uses, simulation
 
 Export = Callable[[PredictionRun, Extract, Path, Progress], Path]
 
 
-class PredictionController(QObject):
+class PredictionController(Activity):
     changed = Signal()  # the results on show, or whether a job is under way
-    progressed = Signal(float, str)
-    failed = Signal(str)
     demo_opened = Signal()
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
-        super().__init__(parent)
-        self.workspace = workspace
-        self.job: Job | None = None
+        super().__init__(workspace, parent)
         self._unfinished: PredictionRun | Study | None = None
         self._columns_in_use: set[str] = set()
         self._place = 0
         workspace.changed.connect(self._follow_project)
+        self.formed.connect(self._show_unfinished)
+        self.failed.connect(self._keep_finished_repeats)
+        self.activity_changed.connect(lambda: self._show_unfinished(None))
 
     @property
     def extract(self) -> Extract | None:
@@ -62,11 +62,6 @@ class PredictionController(QObject):
         run, extract = self.run, self.extract
         return bool(run and (not extract or extract.dataset.fingerprint != run.fingerprint))
 
-    @property
-    def busy(self) -> str:
-        """Why no other job can start."""
-        return "Wait for the work in hand to end, or stop it." if self.job else ""
-
     def show_outcome(self, place: int) -> None:
         self._place = place
         self.changed.emit()
@@ -74,7 +69,7 @@ class PredictionController(QObject):
     def open_demo(self) -> None:
         def keep(extract: Extract) -> None:
             self.workspace.apply(Change(f"Open {extract.name}", lambda p: p.with_extract(extract)))
-            self.job = None
+            self.job = None  # so that the comparison can begin
             self.demo_opened.emit()
 
         self._start(predicting.open_prediction_demo, keep)
@@ -110,13 +105,10 @@ class PredictionController(QObject):
         run, extract = self.run, self.extract
         assert run and extract
 
-        def record(written: Path) -> None:
-            self.workspace.history.record(f"Export confidential {what} as {written.name}")
-            self.workspace.announced.emit(f"Saved {written.name}, for internal use only.")
+        done = partial(note_exact_save, self.workspace, f"the {what}")
+        self._start(partial(write, run, extract, path), done)
 
-        self._start(partial(write, run, extract, path), record)
-
-    def stop(self) -> None:
+    def cancel(self) -> None:
         if self.job:
             self.job.cancel()
             kept = " The finished repeats are kept." if self._unfinished else ""
@@ -144,25 +136,12 @@ class PredictionController(QObject):
     def _start(
         self, work: Callable[..., Any], on_done: Callable[..., None], extract: Extract | None = None
     ) -> None:
-        if self.job:
-            return
+        if not self.job:
+            self._columns_in_use = set(extract.dataset.names) if extract else set()
+            self.begin(work, on_done)
 
-        def show(unfinished: PredictionRun | Study) -> None:
-            self._unfinished = unfinished
-            self.changed.emit()
-
-        def fail(message: str) -> None:
-            self._keep_finished_repeats()
-            self.failed.emit(message)
-
-        def end() -> None:
-            if self.job is job:
-                self.job = self._unfinished = None
-                self.changed.emit()
-
-        self._columns_in_use = set(extract.dataset.names) if extract else set()
-        job = self.job = Job(work, on_done, fail, self.progressed.emit, show, end)
-        self.workspace.jobs.start_long(job)
+    def _show_unfinished(self, unfinished: PredictionRun | Study | None) -> None:
+        self._unfinished = unfinished
         self.changed.emit()
 
     def _follow_project(self) -> None:

@@ -1,25 +1,19 @@
 """Matched controls with their balance, and the confidential exports."""
 
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QSpinBox, QWidget
+from PySide6.QtWidgets import QSpinBox, QWidget
 
 from cmr_desktop.prediction.findings import matching_sentence
-from cmr_desktop.reports.confidential import marked
 from cmr_desktop.ui.tabs.prediction.controller import Export, PredictionController
-from cmr_desktop.ui.widgets.parts import STRETCH, button, confirm, label, row, set_obstacle, stack
+from cmr_desktop.ui.widgets.outlet import ask_to_save_exact
+from cmr_desktop.ui.widgets.parts import STRETCH, button, label, row, set_obstacle, stack
 from cmr_desktop.ui.widgets.table_view import TableView
 from cmr_desktop.workflows.prediction_uses import export_features, export_pairs
 
 _ABOUT = (
     "Pair each record that has the outcome with the most similar records that do not, by their "
     "distance in the autoencoder’s features. No patient is a control twice."
-)
-_WARNING = (
-    "The file describes single records, from which patients could be identified. It is marked "
-    "confidential, and the export is entered in the audit trail. Keep it inside your "
-    "organisation’s secure area."
 )
 
 
@@ -66,10 +60,5 @@ class ControlsPage(QWidget):
             self.balance.show_table(matching.balance)
 
     def _export(self, what: str, write: Export) -> None:
-        title = f"Export the {what}"
-        if confirm(self, title, _WARNING, "Choose where…"):
-            name, _ = QFileDialog.getSaveFileName(
-                self, title, marked(Path(what)).name, "CSV (*.csv)"
-            )
-            if name:
-                self._controller.export(what, write, Path(name))
+        save = partial(self._controller.export, what, write)
+        ask_to_save_exact(self._controller.workspace, self, what, save)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QTabWidget
 
 from cmr_desktop.prediction.results import Assessment
 from cmr_desktop.prediction.settings import Model
@@ -12,7 +12,8 @@ from cmr_desktop.ui.tabs.prediction.model_pages import (
     ModelsPage,
     SubgroupsPage,
 )
-from cmr_desktop.ui.widgets.parts import combo, holder, stack
+from cmr_desktop.ui.widgets.frames import add_page
+from cmr_desktop.ui.widgets.parts import combo
 from cmr_desktop.ui.workspace import Workspace
 
 
@@ -36,14 +37,9 @@ class DetailTabs(QTabWidget):
         }
         titles = ("Models", "Curves", "Calibration", "Subgroups")
         for title, page in zip(titles, (self.models, *self._of_one_model.values()), strict=True):
-            self.add_page(title, page)
+            add_page(self, title, page)
         self.currentChanged.connect(self._fill)
         self.model.activated.connect(self._refill)
-
-    def add_page(self, title: str, page: QWidget) -> None:
-        content = holder(stack(page))
-        content.setContentsMargins(0, 6, 0, 0)
-        self.addTab(content, title)
 
     def show_assessments(self, assessments: Mapping[Model, Assessment], best: Model | None) -> None:
         if assessments is not self._assessments:

@@ -1,15 +1,13 @@
 """Validating the saved models on a later file."""
 
-from pathlib import Path
-
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from cmr_desktop.prediction.findings import validation_cautions, validation_sentence
 from cmr_desktop.prediction.tables import ranked
-from cmr_desktop.ui.tabs.data.fields import FILE_TYPES
 from cmr_desktop.ui.tabs.prediction.controller import PredictionController
 from cmr_desktop.ui.tabs.prediction.detail_tabs import DetailTabs
 from cmr_desktop.ui.widgets.banner import Banner
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_files
 from cmr_desktop.ui.widgets.parts import STRETCH, button, label, row, set_obstacle, stack
 
 _ABOUT = (
@@ -62,6 +60,5 @@ class LaterPage(QWidget):
             self.details.show_assessments(later.assessments, next(iter(ranked(result)), None))
 
     def _choose_files(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Validate on a later file", "", FILE_TYPES)
-        if names:
-            self._controller.validate([Path(name) for name in names])
+        if paths := ask_for_files(self, "Validate on a later file"):
+            self._controller.validate(paths)

@@ -7,9 +7,9 @@ from cmr_desktop.prediction.outcomes import possible_outcomes, suggested_outcome
 from cmr_desktop.prediction.settings import Outcome
 from cmr_desktop.records.dataset import MISSING, Dataset
 from cmr_desktop.records.wording import counted, quoted
-from cmr_desktop.ui.tabs.prediction.ticks import KEY, TickList
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
 from cmr_desktop.ui.widgets.parts import digit_width, label, row, stack
+from cmr_desktop.ui.widgets.tick_list import KEY, TickList
 
 _HINT = (
     "To predict a readmission within so many days, a long stay, or any code in a list, first add "
@@ -26,8 +26,8 @@ class OutcomeDialog(FormDialog):
         )
         heading.setMinimumWidth(1)
         halves = row(
-            stack(label("Columns to predict", "strong"), columns),
-            stack(heading, values, blank),
+            stack(label("Columns to predict", "strong"), columns.with_filter()),
+            stack(heading, values.with_filter(), blank),
             gap=16,
         )
         for at in range(2):
@@ -38,8 +38,8 @@ class OutcomeDialog(FormDialog):
         self._positive = {each.column: each.positive for each in chosen}
         self._blank_is_no = {each.column for each in chosen if each.blank_is_no}
         blank.setToolTip("Otherwise, records in which this column is blank are not used.")
-        columns.offer({c.name: c.name for c in possible_outcomes(dataset)}, self._positive)
-        columns.list.currentItemChanged.connect(
+        columns.offer((c.name for c in possible_outcomes(dataset)), self._positive)
+        columns.currentItemChanged.connect(
             lambda item: self._show(item.data(KEY)) if item else None
         )
         columns.toggled.connect(self._on_column)
@@ -47,7 +47,7 @@ class OutcomeDialog(FormDialog):
         blank.clicked.connect(self._on_blank)
         blank.setEnabled(False)
         if columns.ticked:
-            columns.list.setCurrentItem(columns.items[columns.ticked[0]])
+            columns.setCurrentItem(columns.entries[columns.ticked[0]])
         self.resize(90 * digit_width(self), 28 * self.fontMetrics().height())
 
     @property

@@ -1,6 +1,7 @@
 """The left of the tab: what to predict, from what, and Compare."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -18,7 +19,9 @@ from cmr_desktop.ui.tabs.prediction.column_dialogs import AfterwardsDialog, Band
 from cmr_desktop.ui.tabs.prediction.columns_list import IMPORTANT, ColumnsList
 from cmr_desktop.ui.tabs.prediction.controller import PredictionController
 from cmr_desktop.ui.tabs.prediction.outcome_dialog import OutcomeDialog
-from cmr_desktop.ui.widgets.parts import button, combo, confirm, label, row, set_obstacle, stack
+from cmr_desktop.ui.widgets.frames import NO_EXTRACT
+from cmr_desktop.ui.widgets.parts import button, combo, label, row, set_obstacle, stack
+from cmr_desktop.ui.widgets.questions import ask
 from cmr_desktop.workflows.predicting import preview_inputs
 
 _LONGEST_NAME = 40
@@ -62,6 +65,7 @@ class SetupPanel(QWidget):
         self.setLayout(layout)
         controller.changed.connect(self._follow_project)
         self.use(self.settings)
+        self._follow_project()
 
     def compare(self) -> None:
         """First asks whatever is not yet known."""
@@ -155,8 +159,8 @@ class SetupPanel(QWidget):
                 f"‘{name}’ is left out because {leak.reason}. If it is recorded with or after the "
                 "outcome, the results will be far too good. Use it only if it is truly known first."
             )
-            agreed = confirm(self, "Use this column?", question, "Use it")
-            self._change(trusted=toggled(settings.trusted) if agreed else settings.trusted)
+            trust = partial(self._change, trusted=toggled(settings.trusted))
+            ask(self, "Use this column?", question, {"Use it": trust}, self._change)
         elif name in settings.trusted:
             self._change(trusted=toggled(settings.trusted))
         else:
@@ -202,7 +206,7 @@ class SetupPanel(QWidget):
         self._show_obstacles()
 
     def _show_obstacles(self) -> None:
-        no_data = "Open an extract on the Data tab first." if self._dataset is None else ""
+        no_data = NO_EXTRACT if self._dataset is None else ""
         no_numbers = "" if self._names_of(ColumnType.NUMBER) else "No column holds numbers."
         by_time = "There is only one way to split by time." if self.settings.split_date else ""
         for control in (self.outcomes_button, self.advanced_button, self.split):

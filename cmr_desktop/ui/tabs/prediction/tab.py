@@ -13,17 +13,20 @@ from cmr_desktop.ui.tabs.prediction.later_page import LaterPage
 from cmr_desktop.ui.tabs.prediction.setup_panel import SetupPanel
 from cmr_desktop.ui.tabs.prediction.simulation_page import SimulationPage
 from cmr_desktop.ui.widgets.banner import Banner
+from cmr_desktop.ui.widgets.frames import (
+    OPEN_DEMO,
+    OPEN_EXTRACT,
+    OPEN_FIRST,
+    Invitation,
+    add_page,
+    side_panel,
+    tab_layout,
+)
 from cmr_desktop.ui.widgets.parts import (
     GAP,
-    button,
     card,
     combo,
-    digit_width,
-    holder,
-    invitation,
     label,
-    row,
-    scrolled,
     set_obstacle,
     stack,
 )
@@ -34,7 +37,6 @@ _ABOUT = (
     "Find out how well an outcome, such as readmission, can be predicted from the other columns, "
     "and whether features learnt by an autoencoder do better than LASSO or a random forest."
 )
-_SIDE_WIDTH = 42  # in digits' widths, so that it follows the font
 
 
 class PredictionTab(QWidget):
@@ -46,24 +48,18 @@ class PredictionTab(QWidget):
         self.setup = SetupPanel(controller)
         self.comparison, self.later = ComparisonPage(workspace), LaterPage(controller)
         self.controls, self.simulation = ControlsPage(controller), SimulationPage(controller)
-        self.problem, self.stale, self.progress = Banner(), Banner(), ProgressStrip(controller.stop)
+        self.problem, self.stale = Banner(), Banner()
+        self.progress = ProgressStrip.of(controller, self.problem)
         self.progress.cancel_button.setText("Stop")
         self.progress.cancel_button.setToolTip("The repeats that have finished are kept.")
-        self._job: object = None
         self.outcome = combo("Outcome on show", 22)
         self.outcome.activated.connect(controller.show_outcome)
 
-        self.next_step = label(look="muted")
-        self.data_button = button("Open an extract", self.data_requested.emit, "open", primary=True)
-        self.demo_button = button("Try the synthetic demo", controller.open_demo, "play")
-        welcome = invitation(
-            "Prediction",
-            label(_ABOUT),
-            self.next_step,
-            buttons=[self.data_button, self.demo_button],
-        )
+        self.invitation = Invitation("Prediction", _ABOUT)
+        self.data_button = self.invitation.offer(OPEN_EXTRACT, self.data_requested.emit, "open")
+        self.demo_button = self.invitation.offer(OPEN_DEMO, controller.open_demo, "play")
         self._first_page = QStackedWidget()
-        self._first_page.addWidget(holder(welcome, 60))
+        self._first_page.addWidget(self.invitation)
         self._first_page.addWidget(self.comparison)
         self.pages = QTabWidget()
         self.pages.tabBar().setAccessibleName("Parts of Prediction")
@@ -74,25 +70,14 @@ class PredictionTab(QWidget):
             "Matched controls and features": self.controls,
             "Simulation study": self.simulation,
         }.items():
-            content = holder(stack(page))
-            content.setContentsMargins(2, GAP, 2, 0)
-            self.pages.addTab(content, title)
-
-        left = scrolled(holder(stack(card(stack(self.setup)))))
-        left.setFixedWidth(_SIDE_WIDTH * digit_width(self))
-        results = card(stack(self.pages, label(PURPOSE, "muted"), gap=4), GAP)
-        right = stack(self.problem, self.stale, results, self.progress, gap=6)
-        right.setStretchFactor(results, 1)
-        layout = row(left, right)
-        layout.setContentsMargins(GAP, GAP, GAP, 0)
-        self.setLayout(layout)
-
+            add_page(self.pages, title, page)
+        results = card(stack(self.pages), GAP)
+        main = self.problem, self.stale, results, self.progress, label(PURPOSE, "muted")
+        self.setLayout(tab_layout(side_panel(self.setup), *main, filling=results))
         self.setup.compare_button.clicked.connect(lambda: self.pages.setCurrentIndex(0))
         self.pages.currentChanged.connect(self._refresh)
         controller.changed.connect(self._refresh)
         self.setup.changed.connect(self._advise)
-        controller.progressed.connect(self.progress.report)
-        controller.failed.connect(self._on_failure)
         controller.demo_opened.connect(self._compare_demo)
         self._refresh()
 
@@ -100,9 +85,6 @@ class PredictionTab(QWidget):
         self.pages.setCurrentIndex(0)
         self.setup.use(DEMO_SETTINGS)
         self.setup.compare()
-
-    def _on_failure(self, message: str) -> None:
-        self.problem.say(message, "problem", ("Dismiss", self.problem.clear))
 
     def _refresh(self) -> None:
         controller = self.controller
@@ -151,14 +133,8 @@ class PredictionTab(QWidget):
             offer.setVisible(controller.extract is None)
         set_obstacle(self.demo_button, controller.busy, "Made-up hospital stays")
         if controller.extract is None:
-            self.next_step.setText("First open an extract, or try made-up hospital stays.")
+            self.invitation.next_step.setText(OPEN_FIRST)
         elif job:
-            self.next_step.setText("Results will appear as each repeat ends.")
+            self.invitation.next_step.setText("Results will appear as each repeat ends.")
         else:
-            self.next_step.setText("Choose Compare the models. It asks what to predict.")
-        if job is None:
-            self.progress.end()
-        elif job is not self._job:
-            self.problem.clear()
-            self.progress.begin()
-        self._job = job
+            self.invitation.next_step.setText("Choose Compare the models. It asks what to predict.")

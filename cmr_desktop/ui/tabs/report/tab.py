@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.project import Change
@@ -20,31 +20,26 @@ from cmr_desktop.ui.tabs.report.form import ReportForm
 from cmr_desktop.ui.tabs.report.preview import Preview
 from cmr_desktop.ui.widgets import parts
 from cmr_desktop.ui.widgets.banner import Banner
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_folder
+from cmr_desktop.ui.widgets.frames import OPEN_EXTRACT, Invitation, side_width, tab_layout
 from cmr_desktop.ui.widgets.outlet import allow_exact
-from cmr_desktop.ui.widgets.parts import (
-    GAP,
-    button,
-    card,
-    digit_width,
-    invitation,
-    label,
-    row,
-    stack,
-)
+from cmr_desktop.ui.widgets.parts import GAP, button, card, row, stack
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
+from cmr_desktop.ui.widgets.questions import Then, ask
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows import reporting
 from cmr_desktop.workflows.reporting import Report
 
 _PURPOSE = (
     "One report of the project’s analyses, ready for governance review, with small counts and rare "
-    "values hidden. Open an extract on the Data tab first."
+    "values hidden."
 )
-_SIDE_WIDTH = 44  # in digits' widths
 _FORMATS = {Format.PACK: "Release pack (everything)"}
 
 
 class ReportTab(QWidget):
+    data_requested = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._history = workspace, workspace.history
@@ -63,21 +58,21 @@ class ReportTab(QWidget):
         self.export_button = button("Export", self.export, "shield", primary=True)
         self.internal_button = button("Internal report", partial(self.export, True), "warning")
 
-        welcome = invitation("Report", label(_PURPOSE))
+        self.invitation = Invitation("Report", _PURPOSE)
+        self.invitation.next_step.setText(
+            "First open an extract, and analyse it in the other tabs."
+        )
+        self.invitation.offer(OPEN_EXTRACT, self.data_requested.emit, "open")
         self._centre = QStackedWidget()
-        self._centre.addWidget(card(welcome, 120))
+        self._centre.addWidget(card(stack(self.invitation)))
         self._centre.addWidget(card(stack(self.preview), GAP))
         where = row(self.format, self.folder_button)
         where.setStretch(0, 1)
         actions = row(self.export_button, self.internal_button)
         side = card(stack(parts.scrolled(self.form), where, actions))
-        side.setFixedWidth(_SIDE_WIDTH * digit_width(self))
-        main = stack(self.outcome, self.stale, self._centre, self.progress, gap=6)
-        main.setStretchFactor(self._centre, 1)
-        layout = row(side, main)
-        layout.setContentsMargins(GAP, GAP, GAP, 0)
-        self.setLayout(layout)
-
+        side.setFixedWidth(side_width(self))
+        main = self.outcome, self.stale, self._centre, self.progress
+        self.setLayout(tab_layout(side, *main, filling=self._centre))
         self.form.edited.connect(self._remember)
         workspace.changed.connect(self._follow_project)
         self._follow_project()
@@ -90,16 +85,28 @@ class ReportTab(QWidget):
         self._refresh_preview()
 
     def choose_folder(self) -> bool:
-        start = str(self.settings.folder or "")
-        if name := QFileDialog.getExistingDirectory(self, "Where should reports go?", start):
-            self._remember({"folder": name})
-        return bool(name)
+        if folder := ask_for_folder(self, "Where should reports go?", self.settings.folder):
+            self._remember({"folder": folder})
+        return bool(folder)
 
     def export(self, internal: bool = False) -> None:
-        """Into the remembered folder, under a name that no earlier report has."""
         self.form.commit()
+        write: Then = partial(self._write, internal)
+        if internal:
+            write = partial(allow_exact, self._workspace, self, "Internal report", "Export", write)
+        if stale := reporting.out_of_date(self._workspace.project, self.settings):
+            question = (
+                f"These results are out of date: {listed(stale)}. Run them again first, or export "
+                "them marked as out of date."
+            )
+            ask(self, "Out of date", question, {"Export them marked": write})
+        else:
+            write()
+
+    def _write(self, internal: bool) -> None:
+        """Into the remembered folder, under a name that no earlier report has."""
         workspace = self._workspace
-        if self.job or not self._may_export(internal):
+        if self.job or not (self.settings.folder or self.choose_folder()):
             return
         project, audit, settings = workspace.project, tuple(workspace.history.audit), self.settings
         kind = Format.PDF if internal and settings.format is Format.PACK else settings.format
@@ -138,18 +145,6 @@ class ReportTab(QWidget):
         job = Job(work, done, refuse, self.progress.report, on_end=end)
         self.job = workspace.jobs.start_short(object(), job)
         self._enable_buttons()
-
-    def _may_export(self, internal: bool) -> bool:
-        if stale := reporting.out_of_date(self._workspace.project, self.settings):
-            question = (
-                f"These results are out of date: {listed(stale)}. Run them again first, or export "
-                "them marked as out of date."
-            )
-            if not parts.confirm(self, "Out of date", question, "Export them marked"):
-                return False
-        if internal and not allow_exact(self._workspace, self, "Internal report", "Export"):
-            return False
-        return bool(self.settings.folder) or self.choose_folder()
 
     def _cancel(self) -> None:
         if self.job:

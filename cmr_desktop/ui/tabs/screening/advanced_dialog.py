@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from cmr_desktop.records.dataset import Role
 from cmr_desktop.screening.settings import MOST_FOLDS, MOST_RANK, Method, ScreenSettings
-from cmr_desktop.ui.tabs.data.fields import choice_box
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
+from cmr_desktop.ui.widgets.parts import choice_box
 from cmr_desktop.workflows.screening import Encounters
 
 _METHODS = {

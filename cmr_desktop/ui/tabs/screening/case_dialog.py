@@ -10,9 +10,19 @@ from cmr_desktop.records.lookups import read_code_list
 from cmr_desktop.records.profile import common_values
 from cmr_desktop.screening.settings import CODED, Part, Rule, ScreenSettings
 from cmr_desktop.ui.jobs import Job
-from cmr_desktop.ui.tabs.data.fields import TickList, ask_for_file, choice_box
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_file
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
-from cmr_desktop.ui.widgets.parts import STRETCH, button, digit_width, holder, label, row, stack
+from cmr_desktop.ui.widgets.parts import (
+    STRETCH,
+    button,
+    choice_box,
+    digit_width,
+    holder,
+    label,
+    row,
+    stack,
+)
+from cmr_desktop.ui.widgets.tick_list import TickList
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows.screening import Encounters
 
@@ -24,6 +34,7 @@ class CaseDialog(FormDialog):
         self, workspace: Workspace, found: Encounters, settings: ScreenSettings, parent: QWidget
     ) -> None:
         self.ways, naming = QTabWidget(), QFormLayout()
+        self.ways.tabBar().setAccessibleName("Ways to define a case")
         self.condition = QLineEdit(settings.condition, maxLength=60)
         self.condition.setPlaceholderText("Such as pneumonia. Asthma is recognised by itself.")
         naming.addRow("Name of the condition", self.condition)
@@ -64,8 +75,8 @@ class CaseDialog(FormDialog):
     def _entered(self) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
         if self.ways.currentIndex():
             positive, against = (split_codes(box.toPlainText()) for box in self.codes)
-            return tuple(self.columns.ticked), positive, against
-        positive, against = (tuple(each.ticked) for each in self.values)
+            return self.columns.ticked, positive, against
+        positive, against = (each.ticked for each in self.values)
         return (self.column.currentData(),), positive, against
 
     def _values_page(self, is_in_use: bool) -> QWidget:
@@ -79,11 +90,11 @@ class CaseDialog(FormDialog):
         ]
         self.column = choice_box(names, cases and cases.columns[0])
         self.search = QLineEdit(placeholderText="Part of a value", clearButtonEnabled=True)
-        self.values = TickList(self.banner.clear, 190), TickList(self.banner.clear, 190)
         captions = "Cases", "Compared with (if none is ticked, all the rest)"
-        for ticks, caption, rule in zip(self.values, captions, (cases, controls), strict=True):
-            ticks.setAccessibleName(caption)
-            ticks.ticked.update(dict.fromkeys(rule.values if rule else ()))
+        self.values = tuple(TickList(caption, 190) for caption in captions)
+        for ticks, rule in zip(self.values, (cases, controls), strict=True):
+            ticks.offer((), rule.values if rule else ())
+            ticks.toggled.connect(self.banner.clear)
         self.column.currentIndexChanged.connect(self._change_column)
         self.search.textChanged.connect(self._list_values)
         self._list_values()
@@ -110,7 +121,7 @@ class CaseDialog(FormDialog):
         self.children_too.setChecked(cases is None or cases.match == "codes and children")
         sources = [s for s in self._found.sources if s.part in (*CODED, Part.GROUPER)]
         principal = [source.name for source in sources if source.part is Part.PRINCIPAL]
-        self.columns = TickList(self.banner.clear, 100)
+        self.columns = TickList("Columns to look in", 100)
         ticked = cases.columns if cases else principal
         sources.sort(key=lambda source: source.name not in ticked)
         self.columns.offer({s.name: f"{s.name}  ({s.part})" for s in sources}, ticked)
@@ -123,15 +134,14 @@ class CaseDialog(FormDialog):
 
     def _change_column(self) -> None:
         for ticks in self.values:
-            ticks.ticked.clear()
-            ticks.clear()
+            ticks.offer((), ())
         self.search.clear()
         self._list_values()
 
     def _list_values(self) -> None:
         def show(counts: dict[str, int]) -> None:
             for ticks in self.values:
-                ticks.offer({v: f"{v[:40] or 'Blank'}  ({n:,})" for v, n in counts.items()})
+                ticks.offer({v: f"{v[:40] or 'Missing'}  ({n:,})" for v, n in counts.items()})
 
         if name := self.column.currentData():
             column, wanted = self._found.frame[name].column, self.search.text().strip()

@@ -12,7 +12,9 @@ from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.screening.run import Cutoff, Performance, ScreenRun
 from cmr_desktop.screening.settings import Score, ScreenSettings
+from cmr_desktop.ui.activity import Activity
 from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.widgets.frames import NO_EXTRACT
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows import screening
 from cmr_desktop.workflows.screening_new_file import keeping_scores, open_like, score_extract
@@ -21,26 +23,24 @@ from cmr_desktop.workflows.screening_preview import Preview, preview_screen
 _CHECKING = "The columns are being checked."
 
 
-class ScreenController(QObject):
+class ScreenController(Activity):
     changed = Signal()  # the settings, their preview, or whether a job is running
     run_changed = Signal()  # the result, or which of its scores is on show
     scored_file = Signal()
-    progressed = Signal(float, str)
-    failed = Signal(str)
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
-        super().__init__(parent)
-        self.workspace = workspace
+        super().__init__(workspace, parent)
         self.settings = ScreenSettings()
         self.preview: Preview | None = None
         self.run: ScreenRun | None = None
         self.score = Score.COMBINED
-        self.job: Job | None = None
         self._extract: Extract | None = None
         self._adopted: Performance | None = None
         self._is_watched = self._is_previewed = False
         self._unready = _CHECKING
         workspace.changed.connect(self._follow_project)
+        self.activity_changed.connect(self.changed)
+        self._follow_project()
 
     @property
     def is_stale(self) -> bool:
@@ -53,9 +53,9 @@ class ScreenController(QObject):
     def obstacle(self) -> str:
         """Why the screen cannot be run now, if it cannot."""
         if self.workspace.project.extract is None:
-            return "Open an extract on the Data tab first."
+            return NO_EXTRACT
         if self.job:
-            return "The screen is busy."
+            return self.busy
         if self.settings.cases is None or self.preview is None:
             return self.preview.sentence if self.preview else self._unready
         return "" if self.preview.is_ready or not self._is_previewed else self.preview.sentence
@@ -77,11 +77,6 @@ class ScreenController(QObject):
             self._start(
                 lambda p: screening.keeping(screening.run_screen(extract, settings, p, lookups))
             )
-
-    def cancel(self) -> None:
-        if self.job:
-            self.job.cancel()
-            self.workspace.announced.emit("Cancelled. Nothing has changed.")
 
     def show_score(self, score: Score) -> None:
         self.score = score
@@ -115,14 +110,7 @@ class ScreenController(QObject):
             self.workspace.apply(change)
             then()
 
-        def end() -> None:
-            self.job = None
-            self.changed.emit()
-
-        if not self.job:
-            job = Job(work, keep, self.failed.emit, self.progressed.emit, on_end=end)
-            self.job = self.workspace.jobs.start_long(job)
-            self.changed.emit()
+        self.begin(work, keep)
 
     def _preview(self) -> None:
         def show(preview: Preview) -> None:

@@ -8,22 +8,21 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from cmr_desktop.core.tables import Figure, Table
 from cmr_desktop.screening import findings, tables
 from cmr_desktop.screening.run import ScreenRun
 from cmr_desktop.screening.settings import Score
 from cmr_desktop.ui.jobs import Job
-from cmr_desktop.ui.tabs.data.fields import ask_for_file
-from cmr_desktop.ui.tabs.data.panels import Rows
 from cmr_desktop.ui.tabs.screening.controller import ScreenController
 from cmr_desktop.ui.theme import CATEGORIES, NEUTRAL
 from cmr_desktop.ui.widgets.charts import Chart
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_file
+from cmr_desktop.ui.widgets.menus import menu_button, offer
 from cmr_desktop.ui.widgets.parts import (
     GAP,
     STRETCH,
-    add_action,
     digit_width,
     holder,
     label,
@@ -31,6 +30,7 @@ from cmr_desktop.ui.widgets.parts import (
     scrolled,
     stack,
 )
+from cmr_desktop.ui.widgets.rows import Rows
 from cmr_desktop.ui.widgets.table_view import TableView
 
 
@@ -124,11 +124,7 @@ class PatternsPage(Page):
         super().__init__(controller)
         self.words, self.table = Rows(gap=GAP), TableView(controller.workspace, "Dominant patterns")
         self.table.caption.setText("Each pattern’s dominant terms (the paper’s Table 1).")
-        self.titles_button = QPushButton("Load code titles")
-        menu = QMenu(self.titles_button)
-        add_action(menu, "For diagnoses…", partial(self._load_titles, False))
-        add_action(menu, "For procedures…", partial(self._load_titles, True))
-        self.titles_button.setMenu(menu)
+        self.titles_button = menu_button("Load code titles", self._offer_titles)
         self.table.bar.insertWidget(1, self.titles_button)
         self._above = scrolled(holder(stack(self.words, STRETCH)))
         self.setLayout(stack(self._above, self.table, gap=12))
@@ -159,6 +155,10 @@ class PatternsPage(Page):
         line = row(heading, body)
         line.setStretch(1, 1)
         return holder(line)
+
+    def _offer_titles(self, menu: QMenu) -> None:
+        offer(menu, "For diagnoses…", partial(self._load_titles, False))
+        offer(menu, "For procedures…", partial(self._load_titles, True))
 
     def _load_titles(self, of_procedures: bool) -> None:
         if path := ask_for_file(self, "Load code titles"):

@@ -7,9 +7,9 @@ from cmr_desktop.screening import findings
 from cmr_desktop.screening.review import Listing, listed_rows, review_table
 from cmr_desktop.screening.run import Scored, ScreenRun
 from cmr_desktop.screening.settings import Score
-from cmr_desktop.ui.tabs.data.fields import ask_for_file
 from cmr_desktop.ui.tabs.screening.controller import ScreenController
 from cmr_desktop.ui.tabs.screening.pages import Page
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_file
 from cmr_desktop.ui.widgets.parts import STRETCH, button, combo, label, row, set_obstacle, stack
 from cmr_desktop.ui.widgets.table_view import TableView
 
@@ -85,4 +85,4 @@ class NewFilePage(ReviewPage):
             self.controller.score_files([path])
 
     def _show_activity(self) -> None:
-        set_obstacle(self.choose_button, "The screen is busy." if self.controller.job else "")
+        set_obstacle(self.choose_button, self.controller.busy)

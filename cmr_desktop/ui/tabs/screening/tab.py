@@ -12,16 +12,17 @@ from cmr_desktop.ui.tabs.screening.controller import ScreenController
 from cmr_desktop.ui.tabs.screening.review_page import NewFilePage, ReviewPage
 from cmr_desktop.ui.tabs.screening.setup_panel import SetupPanel
 from cmr_desktop.ui.widgets.banner import Banner
+from cmr_desktop.ui.widgets.frames import (
+    OPEN_DEMO,
+    OPEN_EXTRACT,
+    OPEN_FIRST,
+    Invitation,
+    side_panel,
+    tab_layout,
+)
 from cmr_desktop.ui.widgets.parts import (
-    GAP,
-    button,
     card,
-    digit_width,
-    holder,
-    invitation,
     label,
-    row,
-    scrolled,
     stack,
 )
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
@@ -32,7 +33,6 @@ _PURPOSE = (
     "list the other encounters that most resemble them, for coding review. Any other condition "
     "works the same way."
 )
-_SIDE_WIDTH = 38  # in digits' widths
 
 
 class ScreeningTab(QWidget):
@@ -41,11 +41,11 @@ class ScreeningTab(QWidget):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, self._was_busy = workspace, False
+        self._workspace = workspace
         self.controller = controller = ScreenController(workspace, self)
         self.setup = SetupPanel(controller)
         self.problem, self.caution, self.unlinked = Banner(), Banner(), Banner()
-        self.progress = ProgressStrip(controller.cancel)
+        self.progress = ProgressStrip.of(controller, self.problem)
         self.headline, self.details = label(look="strong"), label()
         self.patterns, self.accuracy = pages.PatternsPage(controller), AccuracyPage(controller)
         self.review, self.new_file = ReviewPage(controller), NewFilePage(controller)
@@ -64,33 +64,17 @@ class ScreeningTab(QWidget):
         }.items():
             self.pages.addTab(page, title)
 
-        self.next_step = label(look="muted")
-        self.data_button = button("Open an extract", self.data_requested.emit, "open", primary=True)
-        self.demo_button = button("Open synthetic encounters", self.demo_requested.emit, "play")
-        welcome = invitation(
-            "Asthma screening",
-            label(_PURPOSE),
-            self.next_step,
-            buttons=[self.data_button, self.demo_button],
-        )
+        self.invitation = Invitation("Asthma screening", _PURPOSE)
+        self.data_button = self.invitation.offer(OPEN_EXTRACT, self.data_requested.emit, "open")
+        self.demo_button = self.invitation.offer(OPEN_DEMO, self.demo_requested.emit, "play")
         results = stack(self.headline, self.details, self.pages, gap=4)
         results.setStretchFactor(self.pages, 1)
         self._centre = QStackedWidget()
-        self._centre.addWidget(card(welcome, 120))
+        self._centre.addWidget(card(stack(self.invitation)))
         self._centre.addWidget(card(results))
-        side = scrolled(holder(stack(card(stack(self.setup)))))
-        side.setFixedWidth(_SIDE_WIDTH * digit_width(self))
         notice = label(findings.PURPOSE, "muted")
-        main = stack(
-            self.problem, self.caution, self.unlinked, self._centre, self.progress, notice, gap=6
-        )
-        main.setStretchFactor(self._centre, 1)
-        layout = row(side, main)
-        layout.setContentsMargins(GAP, GAP, GAP, 0)
-        self.setLayout(layout)
-
-        controller.failed.connect(self._on_failure)
-        controller.progressed.connect(self.progress.report)
+        main = self.problem, self.caution, self.unlinked, self._centre, self.progress, notice
+        self.setLayout(tab_layout(side_panel(self.setup), *main, filling=self._centre))
         controller.scored_file.connect(lambda: self.pages.setCurrentWidget(self.new_file))
         controller.changed.connect(self._refresh)
         workspace.changed.connect(self.problem.clear)
@@ -102,22 +86,12 @@ class ScreeningTab(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self.controller.watch(False)
 
-    def _on_failure(self, message: str) -> None:
-        self.problem.say(message, "problem", ("Dismiss", self.problem.clear))
-
     def _refresh(self) -> None:
         controller, extract = self.controller, self._workspace.project.extract
-        if (is_busy := controller.job is not None) != self._was_busy:
-            self._was_busy = is_busy
-            if is_busy:
-                self.problem.clear()
-                self.progress.begin()
-            else:
-                self.progress.end()
         self.data_button.setVisible(extract is None)
         self.demo_button.setVisible(controller.settings.cases is None)
-        self.next_step.setText(
-            "First open an extract of encounters, or try made-up ones."
+        self.invitation.next_step.setText(
+            OPEN_FIRST
             if extract is None
             else controller.obstacle or "Check who counts as a case, then choose Run the screen."
         )

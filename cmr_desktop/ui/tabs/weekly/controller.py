@@ -2,32 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 
 from cmr_desktop.clustermap.weekly.analysis import analyse
 from cmr_desktop.clustermap.weekly.monitor import Monitor, Update
 from cmr_desktop.clustermap.weekly.settings import WeeklySettings
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.project import Change, Project
-from cmr_desktop.ui.jobs import Job
+from cmr_desktop.ui.activity import Activity
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows import weekly
 
 
-class WeeklyController(QObject):
+class WeeklyController(Activity):
     """One job at a time, since each starts from the last one's result."""
 
-    activity_changed = Signal()
-    progressed = Signal(float, str)
-    failed = Signal(str)
-
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
-        super().__init__(parent)
-        self.workspace = workspace
-        self.job: Job | None = None
+        super().__init__(workspace, parent)
         self._base: Update | None = None
         workspace.changed.connect(self._follow_undo)
 
@@ -70,10 +65,6 @@ class WeeklyController(QObject):
 
         self._run("Retrain the map on all uploads", weekly.retrain, keep)
 
-    def cancel(self) -> None:
-        if self.job:
-            self.job.cancel()
-
     def _update(
         self, description: str, work: Callable[[Monitor, Progress], Update], details: str = ""
     ) -> None:
@@ -100,21 +91,9 @@ class WeeklyController(QObject):
                 Change(description, lambda now: keep(now, result), details=details)
             )
 
-        def end() -> None:
-            self.job = None
-            self.activity_changed.emit()
-
         self._base = project.weekly
-        job = Job(
-            lambda progress: work(project, progress),
-            done,
-            self.failed.emit,
-            self.progressed.emit,
-            on_end=end,
-        )
-        self.job = self.workspace.jobs.start_long(job)
-        self.activity_changed.emit()
+        self.begin(partial(work, project), done)
 
     def _follow_undo(self) -> None:
         if self.workspace.project.weekly is not self._base:
-            self.cancel()
+            self.abandon()

@@ -10,9 +10,9 @@ from cmr_desktop.clustermap.weekly.settings import WeeklySettings
 from cmr_desktop.records.dataset import Role
 from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.jobs import Job, JobRunner
-from cmr_desktop.ui.tabs.data.fields import ask_for_file, choice_box
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_file
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
-from cmr_desktop.ui.widgets.parts import STRETCH, button, label, row
+from cmr_desktop.ui.widgets.parts import STRETCH, button, choice_box, label, row
 from cmr_desktop.workflows.weekly import read_list_sizes
 
 MOST_REGIONS = 300

@@ -10,7 +10,8 @@ from cmr_desktop.ui.scatter.scene import Scene
 from cmr_desktop.ui.scatter.view import ScatterView
 from cmr_desktop.ui.tabs.weekly.incidence_page import IncidencePage
 from cmr_desktop.ui.tabs.weekly.recording_page import RecordingPage
-from cmr_desktop.ui.widgets.parts import holder, row, stack
+from cmr_desktop.ui.widgets.frames import add_page
+from cmr_desktop.ui.widgets.parts import holder, row
 from cmr_desktop.ui.widgets.table_view import TableView
 from cmr_desktop.ui.workspace import Workspace
 
@@ -47,8 +48,7 @@ class Pages(QTabWidget):
             "Records": self.records,
         }
         for name, page in pages.items():
-            self.addTab(holder(layout := stack(page)), name)
-            layout.setContentsMargins(0, 6, 0, 0)
+            add_page(self, name, page)
         self.currentChanged.connect(self._fill)
         self.clusters.keys_chosen.connect(self._draw_map)
         self.scatter.clicked.connect(self._on_click)

@@ -8,26 +8,23 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from cmr_desktop.clustermap.weekly.findings import Finding, findings, headline, retraining_advice
 from cmr_desktop.clustermap.weekly.monitor import Tone, Update
-from cmr_desktop.ui.tabs.data.panels import Rows
 from cmr_desktop.ui.tabs.weekly.controller import WeeklyController
 from cmr_desktop.ui.tabs.weekly.pages import Pages
 from cmr_desktop.ui.tabs.weekly.uploads_panel import UploadsPanel
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.drops import accept_copy, dropped_paths
+from cmr_desktop.ui.widgets.frames import Invitation, side_panel, tab_layout
 from cmr_desktop.ui.widgets.parts import (
     GAP,
     STRETCH,
-    button,
     card,
-    digit_width,
     holder,
-    invitation,
     label,
-    row,
     scrolled,
     stack,
 )
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
+from cmr_desktop.ui.widgets.rows import Rows
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows import weekly
 
@@ -35,7 +32,6 @@ _PURPOSE = (
     "Place the next upload on the same map, and see what changed: what grew, what is new, which "
     "practices fell silent, and whose recording got worse. Records that overlap count once."
 )
-_SIDE_WIDTH = 31  # in digits' widths
 
 
 class WeeklyTab(QWidget):
@@ -47,46 +43,26 @@ class WeeklyTab(QWidget):
         self._shown: Update | None = None
         self.controller = controller = WeeklyController(workspace, self)
         self.uploads, self.pages = UploadsPanel(controller), Pages(workspace)
-        self.problem, self.advice, self.progress = (
-            Banner(),
-            Banner(),
-            ProgressStrip(controller.cancel),
-        )
+        self.problem, self.advice = Banner(), Banner()
+        self.progress = ProgressStrip.of(controller, self.problem)
         self.headline, self.findings = label(look="strong"), Rows(gap=3)
         self.headline.setMinimumWidth(1)
 
-        self.next_step = label(look="muted")
-        self.map_button = button(
-            "Go to the cluster map", self.map_requested.emit, "map", primary=True
+        self.invitation = Invitation("Weekly update", _PURPOSE)
+        self.map_button = self.invitation.offer(
+            "Go to the cluster map", self.map_requested.emit, "map"
         )
-        self.so_far_button = button("See the weeks so far", controller.refresh)
-        welcome = invitation(
-            "Weekly update",
-            label(_PURPOSE),
-            self.next_step,
-            buttons=[self.map_button, self.so_far_button],
-        )
+        self.so_far_button = self.invitation.offer("See the weeks so far", controller.refresh)
         changes = stack(self.headline, scrolled(holder(stack(self.findings, STRETCH))), gap=6)
         full = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
         full.addWidget(card(changes, GAP))
         full.addWidget(card(stack(self.pages), GAP))
         full.setSizes([4300, 5700])
         self._centre = QStackedWidget()
-        self._centre.addWidget(card(welcome, 120))
+        self._centre.addWidget(card(stack(self.invitation)))
         self._centre.addWidget(full)
-        side = card(stack(self.uploads))
-        side.setFixedWidth(_SIDE_WIDTH * digit_width(self))
-        main = stack(self.problem, self.advice, self._centre, self.progress, gap=6)
-        main.setStretchFactor(self._centre, 1)
-        layout = row(side, main)
-        layout.setContentsMargins(GAP, GAP, GAP, 0)
-        self.setLayout(layout)
-
-        controller.failed.connect(
-            lambda text: self.problem.say(text, "problem", ("Dismiss", self.problem.clear))
-        )
-        controller.progressed.connect(self.progress.report)
-        controller.activity_changed.connect(self._on_activity)
+        main = self.problem, self.advice, self._centre, self.progress
+        self.setLayout(tab_layout(side_panel(self.uploads), *main, filling=self._centre))
         self.pages.recording.exclusions_changed.connect(self._exclude)
         workspace.changed.connect(self._follow_project)
         self._follow_project()
@@ -98,13 +74,6 @@ class WeeklyTab(QWidget):
     def dropEvent(self, event: QDropEvent) -> None:
         self.controller.add_upload(accept_copy(event))
 
-    def _on_activity(self) -> None:
-        if self.controller.job:
-            self.problem.clear()
-            self.progress.begin()
-        else:
-            self.progress.end()
-
     def _exclude(self, practices: tuple[str, ...]) -> None:
         if self._shown:
             settings = self._shown.monitor.settings.but(excluded=practices)
@@ -112,7 +81,7 @@ class WeeklyTab(QWidget):
 
     def _follow_project(self) -> None:
         update, obstacle = self._workspace.project.weekly, weekly.obstacle(self._workspace.project)
-        self.next_step.setText(obstacle or "Add the next upload, or drop it here.")
+        self.invitation.next_step.setText(obstacle or "Add the next upload, or drop it here.")
         self.map_button.setVisible(bool(obstacle))
         self.so_far_button.setVisible(not obstacle)
         self._centre.setCurrentIndex(update is not None)

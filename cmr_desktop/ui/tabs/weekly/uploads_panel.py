@@ -1,9 +1,8 @@
 """The left of the tab: adding and withdrawing uploads, and the update's settings."""
 
 from collections.abc import Callable
-from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QListWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QWidget
 
 from cmr_desktop.clustermap.weekly.monitor import Monitor
 from cmr_desktop.clustermap.weekly.settings import WeeklySettings
@@ -11,10 +10,10 @@ from cmr_desktop.clustermap.weekly.uploads import StoredUpload
 from cmr_desktop.records.meaning.dates import as_date
 from cmr_desktop.records.shaping.filters import describe_day
 from cmr_desktop.records.wording import counted
-from cmr_desktop.ui.tabs.data.fields import FILE_TYPES
 from cmr_desktop.ui.tabs.weekly.conditions_dialog import ConditionsDialog
 from cmr_desktop.ui.tabs.weekly.controller import WeeklyController
 from cmr_desktop.ui.tabs.weekly.options_dialog import OptionsDialog
+from cmr_desktop.ui.widgets.file_dialogs import ask_for_files
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
 from cmr_desktop.ui.widgets.parts import button, label, row, set_obstacle, stack
 from cmr_desktop.workflows import weekly
@@ -52,9 +51,8 @@ class UploadsPanel(QWidget):
         self._follow_project()
 
     def choose_upload(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Add the next upload", "", FILE_TYPES)
-        if names:
-            self._controller.add_upload([Path(name) for name in names])
+        if paths := ask_for_files(self, "Add the next upload"):
+            self._controller.add_upload(paths)
 
     def _follow_project(self) -> None:
         project = self._workspace.project
@@ -69,7 +67,7 @@ class UploadsPanel(QWidget):
         self._show_obstacles()
 
     def _show_obstacles(self) -> None:
-        busy = "An update is under way." * bool(self._controller.job)
+        busy = self._controller.busy
         for widget in (self.add_button, self.demo_button):
             set_obstacle(widget, busy or weekly.obstacle(self._workspace.project))
         unready = busy or "Add an upload first." * (self._monitor is None)

@@ -1,0 +1,41 @@
+"""Asking which file to open, and where to save."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from cmr_desktop.records.reading.files import SUFFIXES
+from cmr_desktop.ui.widgets.questions import ask
+
+_TABLES = f"Tables ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
+
+
+def ask_for_files(parent: QWidget, title: str) -> list[Path]:
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", _TABLES)[0]]
+
+
+def ask_for_file(parent: QWidget, title: str, types: str = _TABLES) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, "", types)
+    return Path(name) if name else None
+
+
+def ask_for_folder(parent: QWidget, title: str, start: Path | None) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(start or ""))
+    return Path(name) if name else None
+
+
+def ask_where_to_save(
+    parent: QWidget, title: str, start: str, types: str, save: Callable[[Path], object]
+) -> None:
+    """Where the system's dialog adds no suffix, it has asked about replacing another name."""
+    name, chosen = QFileDialog.getSaveFileName(parent, title, start, types)
+    if not name:
+        return
+    suffix = (chosen or types).partition("(*")[2].partition(")")[0]
+    is_complete = Path(name).suffix and f"*{Path(name).suffix.lower()})" in types
+    path = Path(name if is_complete else name + suffix)
+    if not is_complete and path.exists():
+        ask(parent, title, f"{path.name} exists. Replace it?", {"Replace": lambda: save(path)})
+    else:
+        save(path)
