@@ -11,6 +11,7 @@ import numpy as np
 from cmr_desktop.learning.device import Array
 
 _NEARLY_LINEAR = 0.5  # a standard deviation of a sigmoid's held output
+_WIDEST_EXACT = 1200  # inputs; the work of finding every component grows with their cube
 
 
 class Unit(Enum):
@@ -78,11 +79,11 @@ class Autoencoder:
         held = output.hold(inputs)
         mean = held.mean(axis=0)
         held = held - mean
-        variances, axes = np.linalg.eigh(held.T @ held / len(held))
+        variances, axes = _principal_axes(held, hidden)
         kept = np.arange(hidden) % len(variances)
         # One gain for all, so that distances are kept, and with them the components' order.
-        gain = _NEARLY_LINEAR / max(float(variances[-1]), _NEARLY_LINEAR**2) ** 0.5
-        axes, copies = axes.T[::-1][kept], np.bincount(kept)[kept, None]
+        gain = _NEARLY_LINEAR / max(float(variances[0]), _NEARLY_LINEAR**2) ** 0.5
+        axes, copies = axes[kept], np.bincount(kept)[kept, None]
         encoder = np.c_[axes * gain, -(axes * gain) @ mean]
         return cls._of([encoder, np.c_[(axes / gain / copies).T, mean]], (Unit.SIGMOID, output))
 
@@ -132,3 +133,14 @@ class Autoencoder:
             held += matrices[layer][:, -1]
             self.units[layer].activate(np, held)
         return self.units[layers[-1]].release(held)
+
+
+def _principal_axes(centred: np.ndarray, wanted: int) -> tuple[np.ndarray, np.ndarray]:
+    """The variances, largest first, and a row for the direction of each."""
+    if centred.shape[1] <= _WIDEST_EXACT:
+        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+        return variances[::-1], axes.T[::-1]
+    from sklearn.utils.extmath import randomized_svd
+
+    _, sizes, axes = randomized_svd(centred, wanted, n_iter=3, random_state=0)
+    return sizes**2 / len(centred), axes

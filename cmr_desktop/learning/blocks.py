@@ -67,6 +67,13 @@ class Inputs:
         product = self.dense.T @ columns
         return product if self._turned is None else np.vstack([product, self._turned @ columns])
 
+    def take(self, kept: np.ndarray) -> "Inputs":
+        """The columns in this mask."""
+        if kept.all():
+            return self
+        dense, sparse = map(np.flatnonzero, np.split(kept, [self.dense.shape[1]]))
+        return Inputs(self.dense[:, dense], None if self.sparse is None else self.sparse[:, sparse])
+
     def squared(self) -> "Inputs":
         return Inputs(self.dense**2, None if self.sparse is None else self.sparse.power(2))
 

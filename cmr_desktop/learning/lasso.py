@@ -176,7 +176,7 @@ class _Solver:
             if ((breach < tolerance) | (damping > _MOST_DAMPING)).all():
                 return
             # Wide ridge fits work through the rows, so a fresh Hessian is cheaper than a step.
-            is_cheap = not (self._curvature.is_stored or penalty.l1.any())
+            is_cheap = not (self._curvature.correlations.is_whole_stored or penalty.l1.any())
             if step % (_STEPS_PER_HESSIAN + 1) == 0 or (is_cheap and step > 1):
                 self._curvature = Curvature.of(self._loss, self.at)
             wanted = max(tolerance / 3, breach.max() / (50 if is_cheap else 1000))

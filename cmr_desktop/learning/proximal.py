@@ -1,20 +1,17 @@
 """A quadratic model of the logistic loss, and the step that minimises it under a penalty."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
 
 import numpy as np
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.learning.conjugate_gradients import conjugate_gradients
+from cmr_desktop.learning.correlations import Correlations
 from cmr_desktop.learning.logistic_loss import Block, Evaluation, LogisticLoss
-
-Multiply = Callable[[np.ndarray], np.ndarray]
 
 _MOST_ITERATIONS = 2000
 _CHECK_EVERY = 5
-_WIDEST_HESSIAN = 1000  # of inputs that are all sparse
+_LIKELY = 0.85  # of the penalty; a column whose gradient is beyond it may soon be used
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +35,7 @@ class Curvature:
     weight: np.ndarray
     means: np.ndarray
     diagonal: np.ndarray
-    correlate: Multiply
-    largest_eigenvalue: Callable[[], float]  # ridge never asks for it
-    is_stored: bool  # as a matrix, as opposed to being applied through the rows
+    correlations: Correlations
 
     @classmethod
     def of(cls, loss: LogisticLoss, at: Evaluation) -> "Curvature":
@@ -61,11 +56,7 @@ class Curvature:
         diagonal = np.maximum(second - first * means, 1e-4 * weight)
         scale = (1 / np.sqrt(diagonal * loss.sizes)).astype(np.float32)
         centre = (means * np.sqrt(weight / diagonal)).astype(np.float32)
-        is_affordable = loss.layout.dense or loss.width <= _WIDEST_HESSIAN
-        correlations = _shared_correlations if is_affordable else _correlations_through_rows
-        correlate = correlations(loss, weights, scale, centre)
-        largest = cache(partial(_largest_eigenvalue, correlate, loss.width))
-        return cls(weight, means, diagonal, correlate, largest, bool(is_affordable))
+        return cls(weight, means, diagonal, Correlations(loss, weights, scale, centre))
 
     def of_whole_fit(self) -> "Curvature":
         return replace(
@@ -99,16 +90,20 @@ class Curvature:
             # With no corners the model is a linear system, which takes far fewer passes.
             single, downhill = ridge.astype(np.float32), -gradient - penalty.l2 * at.slopes
             move = conjugate_gradients(
-                lambda v: self.correlate(v) + single * v,
+                lambda v: self.correlations.times(v) + single * v,
                 downhill / unit,
                 1 + ridge,
                 tolerance,
                 progress,
             )
             return self._with_intercepts(at, at.slopes + move / unit, damping)
-        rate = 1 / self.largest_eigenvalue()
+        is_used, steepness = at.slopes != 0, np.abs(gradient)
+        part = self.correlations.covering(
+            *((is_used | (steepness > share * penalty.l1)).any(axis=1) for share in (1, _LIKELY))
+        )
+        free, rate = part.columns, 1 / part.largest_eigenvalue
         start, pull, limit, shrink = (
-            np.ascontiguousarray(array, np.float32)
+            np.ascontiguousarray(array[free], np.float32)
             for array in (
                 at.slopes * unit,
                 at.slopes * unit - rate * gradient / unit,
@@ -116,12 +111,12 @@ class Curvature:
                 1 / (1 + rate * ridge),
             )
         )
-        as_breach = ((1 / rate + ridge) ** 2 / (1 + ridge)).astype(np.float32)
+        as_breach = ((1 / rate + ridge) ** 2 / (1 + ridge))[free].astype(np.float32)
         floor, point, ahead = -limit, start, start
         age = np.zeros(len(damping), np.float32)
         for iteration in range(1, _MOST_ITERATIONS + 1):
             offset = ahead - start
-            moved = self.correlate(offset)
+            moved = part.times(offset)
             moved *= -rate
             moved += offset
             moved += pull
@@ -137,44 +132,12 @@ class Curvature:
                 age[np.einsum("ij,ij->j", back, change) > 0] = 0
             change *= age / (age + 3)
             ahead = np.add(change, point, out=change)
-        return self._with_intercepts(at, point / unit, damping)
+        slopes = np.zeros_like(at.slopes)
+        slopes[free] = point / unit[free]
+        return self._with_intercepts(at, slopes, damping)
 
     def _with_intercepts(
         self, at: Evaluation, slopes: np.ndarray, damping: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         centring = (self.means * (slopes - at.slopes)).sum(axis=0)
         return at.intercepts - at.intercept_gradient / (self.weight * damping) - centring, slopes
-
-
-def _shared_correlations(
-    loss: LogisticLoss, weights: dict[Block, np.ndarray], scale: np.ndarray, centre: np.ndarray
-) -> Multiply:
-    scale, centre = scale[:, :1], centre[:, :1]
-    (gram,) = loss.total(lambda block: (block.inputs.gram(weights[block][:, :1]),))
-    matrix = gram * scale * scale.T - centre * centre.T
-    return lambda vectors: matrix @ vectors
-
-
-def _correlations_through_rows(
-    loss: LogisticLoss, weights: dict[Block, np.ndarray], scale: np.ndarray, centre: np.ndarray
-) -> Multiply:
-    """For sparse inputs, whose Hessian would be far larger than they are."""
-
-    def multiply(vectors: np.ndarray) -> np.ndarray:
-        fits = np.s_[:, : vectors.shape[1]]
-        scaled = vectors * scale[fits]
-        (product,) = loss.total(
-            lambda b: (b.inputs.transposed_times(b.inputs.times(scaled) * weights[b][fits]),)
-        )
-        return product * scale[fits] - centre[fits] * (centre[fits] * vectors).sum(axis=0)
-
-    return multiply
-
-
-def _largest_eigenvalue(multiply: Multiply, width: int) -> float:
-    """By power iteration, which falls short, so with a margin."""
-    vector, size = (1 + np.cos(np.arange(width, dtype=np.float32)))[:, None], 1.0
-    for _ in range(25):
-        vector = multiply(vector / max(float(np.linalg.norm(vector)), 1e-30))
-        size = float(np.linalg.norm(vector))
-    return max(size, 1.0) * 1.1

@@ -34,6 +34,7 @@ def first_result(
     settings: PredictionSettings,
     progress: Progress,
 ) -> OutcomeResult:
+    progress.check()
     labels, own = cohort.labels[outcome], trial.outcomes[outcome]
     rows = np.flatnonzero(labels.known & trial.tested)
     events, groups = labels.events[rows], None if cohort.groups is None else cohort.groups[rows]

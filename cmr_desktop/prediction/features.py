@@ -1,6 +1,7 @@
 """The autoencoder's features: one set for each split, whatever the outcome."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -12,6 +13,7 @@ from cmr_desktop.learning.settings import AutoencoderSettings
 from cmr_desktop.learning.training import tune
 from cmr_desktop.prediction.preparation import Encoder
 from cmr_desktop.prediction.settings import FeatureSettings
+from cmr_desktop.records.workers import abandoning
 
 WIDEST_LAYERS = (300, 200)
 _LAYER_SHARES = (0.75, 0.5)  # of the inputs, where there are too few for the widest
@@ -63,12 +65,7 @@ def fit_features(
     rows = rng.permutation(len(plain))[: max(settings.steps * _BATCH, _STARTING_ROWS)]
     inputs = np.ascontiguousarray(plain.T.take(rows, axis=1).T)
     inputs *= scales
-    with thread_team(1):
-        outer = Autoencoder.principal(inputs[:_STARTING_ROWS], layers[0], Unit.LINEAR)
-        progress.check()
-        inner = Autoencoder.principal(
-            outer.encode(inputs[:_STARTING_ROWS]), layers[1], Unit.SIGMOID
-        )
+    start = abandoning(partial(_principal_network, inputs[:_STARTING_ROWS], layers), progress)
     training = AutoencoderSettings(
         layers=layers,
         linear_output=True,
@@ -79,6 +76,12 @@ def fit_features(
         tuning_batch=_BATCH,
         tuning_rate=_RATE,
     )
-    start = Autoencoder.stacked([outer, inner])
     network = tune(start, inputs, training, rng, lambda step: progress.report(step.done, _STAGE))
     return FeatureModel(scales, network)
+
+
+def _principal_network(inputs: np.ndarray, layers: tuple[int, int]) -> Autoencoder:
+    with thread_team(1):
+        outer = Autoencoder.principal(inputs, layers[0], Unit.LINEAR)
+        inner = Autoencoder.principal(outer.encode(inputs), layers[1], Unit.SIGMOID)
+    return Autoencoder.stacked([outer, inner])

@@ -29,6 +29,7 @@ OUTCOME = Outcome(column="y", positive=("1",))
 NAMES = tuple(f"x{number}" for number in range(1, PREDICTORS + 1))
 
 _FALLING_SHARE = 0.2
+_ROWS_AT_ONCE = 2000  # few enough to stay in the cache
 _INTERCEPT, _IMPORTANT_SIZE, _MINOR_SIZE = -4.5987, 0.3216, 0.0925
 
 
@@ -51,7 +52,7 @@ class Population:
         scores = rng.standard_normal((PREDICTORS, rows), np.float32)
         for at in range(1, PREDICTORS):
             scores[at] = CORRELATION * scores[at - 1] + np.sqrt(1 - CORRELATION**2) * scores[at]
-        return np.round(scores.T * self.spreads + self.means)
+        return np.round(scores.T * self.spreads + self.means).astype(np.float32)
 
     def shapes(self, values: np.ndarray) -> np.ndarray:
         """Each predictor's effect, which is zero at its thresholds and negative where normal."""
@@ -63,7 +64,11 @@ class Population:
         return np.where(self.multistage, staged, smooth)
 
     def effects(self, values: np.ndarray) -> np.ndarray:
-        return self.shapes(values) * np.where(self.important, _IMPORTANT_SIZE, _MINOR_SIZE)
+        sizes = np.where(self.important, _IMPORTANT_SIZE, _MINOR_SIZE)
+        effects = np.empty_like(values, np.float32)
+        for at in range(0, len(values), _ROWS_AT_ONCE):
+            effects[at : at + _ROWS_AT_ONCE] = self.shapes(values[at : at + _ROWS_AT_ONCE]) * sizes
+        return effects
 
     def bands(self, correct: bool) -> dict[str, tuple[float, ...]]:
         edges = np.array([self.low, self.high]) + (0 if correct else self.shifts)
@@ -106,8 +111,8 @@ class Sample:
         values = population().draw(rows, rng)
         effects = population().effects(values)
         events = rng.logistic(size=rows) < _INTERCEPT + effects.sum(axis=1)
-        chances = np.where(effects < 0, MISSING_IF_NORMAL, MISSING_IF_ABNORMAL)
-        blanks = (rng.random(values.shape) < chances) & population().goes_missing
+        chances = np.where(effects < 0, np.float32(MISSING_IF_NORMAL), MISSING_IF_ABNORMAL)
+        blanks = (rng.random(values.shape, np.float32) < chances) & population().goes_missing
         return cls(values, effects, events, blanks)
 
     def dataset(self, scenario: int) -> Dataset:

@@ -43,7 +43,9 @@ def fit_logistic(
     """Coefficients, with the intercept first, and their standard errors, by Newton's method."""
     centre = inputs.mean(axis=0, dtype=float)
     design = np.ones((len(inputs), inputs.shape[1] + 1), np.float32)
-    np.subtract(inputs, centre.astype(np.float32), out=design[:, 1:])
+    for at in range(0, len(design), _BLOCK):
+        progress.check()
+        design[at : at + _BLOCK, 1:] = inputs[at : at + _BLOCK] - centre.astype(np.float32)
     prior = np.r_[0, np.full(inputs.shape[1], _PRIOR_PRECISION)]
 
     def cost_at(point: np.ndarray) -> tuple[float, np.ndarray]:

@@ -17,6 +17,7 @@ _MOST_STEPS = 25
 _ENTRY_CHI_SQUARED = 6.63  # p < 0.01
 _FINAL_Z = 3.89  # p < 0.0001
 _OFTEN = 0.5
+_MOST_CANDIDATES = 1200  # terms; the work and memory grow with their square
 
 
 def select_important(
@@ -27,6 +28,9 @@ def select_important(
     progress: Progress,
 ) -> np.ndarray:
     """Columns of `plain`. If none passes, the one that was picked most often is used alone."""
+    if plain.shape[1] > _MOST_CANDIDATES:
+        best = _most_correlated(plain, events, progress)
+        return best[select_important(plain[:, best], events, folds, rng, progress)]
     # A sample is some of the folds, so its cross-products are a sum of theirs.
     products = []
     for fold in np.unique(folds):
@@ -54,6 +58,14 @@ def select_important(
             break
         chosen = np.delete(chosen, sureness.argmin())
     return np.sort(chosen if len(chosen) else ranked[:1])
+
+
+def _most_correlated(plain: np.ndarray, events: np.ndarray, progress: Progress) -> np.ndarray:
+    centred, sizes = (events - events.mean()).astype(np.float32), []
+    for term in plain.T:
+        progress.check()
+        sizes.append(abs(term @ centred) / max(term.std(), 1e-6))
+    return np.sort(np.argsort(sizes, stable=True)[-_MOST_CANDIDATES:])
 
 
 def _forward(products: np.ndarray) -> tuple[list[int], np.ndarray]:

@@ -20,6 +20,7 @@ from cmr_desktop.prediction.trees import Trees
 from cmr_desktop.records.dataset import Dataset
 
 FEWEST_ON_A_SIDE = 5
+MOST_CELLS = 400_000_000  # records by terms; the peak is about 10 bytes for each
 _FEATURES_COST = 1.5  # as a multiple of one model's time, for the progress bar
 
 
@@ -76,6 +77,7 @@ def run_trial(
         _require_both_classes(cohort, trained, tested)
         training, test = (cohort.dataset.take(np.flatnonzero(side)) for side in (trained, tested))
         encoder = fit_encoder(training, names, settings.bands)
+        _require_room(len(cohort.dataset), len(encoder.owners))
         prepared = encoder.prepare(training, progress)
     edges = np.r_[0, _FEATURES_COST + np.arange(len(cohort.labels) + 1) * len(settings.models)]
     shared, *parts = map(progress.part, edges[:-1] / edges[-1], edges[1:] / edges[-1])
@@ -149,6 +151,15 @@ def _require_both_classes(cohort: Cohort, trained: np.ndarray, tested: np.ndarra
                     f"This split leaves too few {name} records with ‘{outcome.column}’, or too few "
                     "without it. Split in another way, or use more records."
                 )
+
+
+def _require_room(records: int, terms: int) -> None:
+    if records * terms > MOST_CELLS:
+        raise InputError(
+            f"{records:,} records of {terms:,} terms would need too much memory. Use fewer "
+            f"columns, or at most {MOST_CELLS // terms * 9 // 10:,} records (under Advanced, or "
+            "with --most-rows)."
+        )
 
 
 def _influence(lasso: Regression | Trees | None, encoder: Encoder, test: Rows) -> dict[str, float]:

@@ -16,7 +16,7 @@ from cmr_desktop.screening.fitting import (
     find_patterns,
     fit_model,
 )
-from cmr_desktop.screening.model import REASONS, PatternSpaces, ScreenModel
+from cmr_desktop.screening.model import REASONS, ROWS_AT_ONCE, PatternSpaces, ScreenModel
 from cmr_desktop.screening.settings import Score, ScreenSettings
 from cmr_desktop.screening.terms import Terms
 
@@ -50,7 +50,10 @@ def cross_validate(
     # No row is in the fold after the last, so that turn trains on them all.
     turns = range(settings.folds + 1)
     training = [np.flatnonzero(trainable & (folds != turn)) for turn in turns]
-    vocabularies = [Vocabulary.of(matrix[rows], labels[rows]) for rows in training]
+    vocabularies = []
+    for rows in training:
+        progress.check()
+        vocabularies.append(Vocabulary.of(matrix[rows], labels[rows]))
 
     def decompose(task: tuple[int, bool]) -> ClassPatterns:
         turn, side = task
@@ -66,6 +69,8 @@ def cross_validate(
     reasons = np.zeros((len(labels), REASONS), np.int32)
     known_terms = np.zeros(len(labels), np.uint16)
 
+    parents, alternatives = terms.parents(), terms.alternatives()
+
     def fit_and_score(turn: int) -> ScreenModel:
         rows, held_out = training[turn], np.flatnonzero(folds == turn)
         cases, others = (each.space(matrix.shape[1]) for each in patterns[2 * turn : 2 * turn + 2])
@@ -74,15 +79,17 @@ def cross_validate(
             labels[rows],
             None if patients is None else patients[rows],
             PatternSpaces(vocabularies[turn].weights, cases, others),
-            terms.alternatives(),
+            alternatives,
             np.random.default_rng([settings.seed, turn]),
             Progress(cancelled=progress.cancelled),
         )
-        unseen = matrix[held_out]
-        for score, values in model.scores(unseen).items():
-            scores[score][held_out] = values
-        reasons[held_out] = model.reasons(unseen, terms.parents())
-        known_terms[held_out] = model.spaces.known_terms(unseen)
+        for at in range(0, len(held_out), ROWS_AT_ONCE):
+            progress.check()
+            unseen = matrix[part := held_out[at : at + ROWS_AT_ONCE]]
+            for score, values in model.scores(unseen).items():
+                scores[score][part] = values
+            reasons[part] = model.reasons(unseen, parents)
+            known_terms[part] = model.spaces.known_terms(unseen)
         return model
 
     with watch.stage("score"):

@@ -90,7 +90,7 @@ def guard(
         return Guarded(tuple(kept), still_out, own, trainable)
 
     texts = [own.withhold(source) for source in offered if source.part is Part.TEXT]
-    own = replace(own, words=_deciding_words(texts, labels))
+    own = replace(own, words=_deciding_words(texts, labels, progress))
     principals = [source for source in dropped if source.part in DIAGNOSES]
     inputs = []
     for whole in (each for each in offered if each.name not in left_out):
@@ -202,9 +202,11 @@ def _deciding(source: Source, labels: np.ndarray) -> list[str]:
     return found
 
 
-def _deciding_words(texts: Sequence[Source], labels: np.ndarray) -> tuple[str, ...]:
+def _deciding_words(
+    texts: Sequence[Source], labels: np.ndarray, progress: Progress
+) -> tuple[str, ...]:
     if not texts:
         return ()
-    matrix, terms = term_matrix(texts, Progress())
+    matrix, terms = term_matrix(texts, progress)
     rows, cases = (weights.astype(float) @ matrix for weights in (np.ones(len(labels)), labels))
     return tuple(terms.keys.filter(leaks.are_deciding(rows, cases, labels)).to_pylist())

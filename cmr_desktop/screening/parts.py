@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import pyarrow.compute as pc
 
+from cmr_desktop.core.progress import Progress
 from cmr_desktop.learning.echoes import agreement
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
 from cmr_desktop.records.meaning import headings
@@ -29,7 +30,7 @@ _NOTES = r"notes?|text|comments?|complaint|narrative|summary|letter|symptoms|his
 _REPEATED = 0.1
 
 
-def suggest_parts(frame: Frame, chosen: Mapping[str, Part]) -> dict[str, Part]:
+def suggest_parts(frame: Frame, chosen: Mapping[str, Part], progress: Progress) -> dict[str, Part]:
     """For each column that could give terms. Dates, IDs and code titles give none."""
     usable = [
         each.column
@@ -42,7 +43,10 @@ def suggest_parts(frame: Frame, chosen: Mapping[str, Part]) -> dict[str, Part]:
         )
     ]
     titles = set(title_columns(frame).values()) - set(chosen)
-    parts = {c.name: chosen.get(c.name) or _part_of(c) for c in usable if c.name not in titles}
+    parts = {}
+    for column in (each for each in usable if each.name not in titles):
+        progress.check()
+        parts[column.name] = chosen.get(column.name) or _part_of(column)
     for each in frame.columns:
         if each.spread_from in chosen and each.name in parts and each.name not in chosen:
             part = chosen[each.spread_from]
@@ -103,7 +107,7 @@ def _part_of(column: Column) -> Part:
     if not is_text or column.role is Role.PRACTICE:
         return Part.OTHER
     is_named = says(f"{_DIAGNOSIS}|procedures?|operations?") and not says(_NOT_A_CODE)
-    is_listed = share_of_code_lists(column.labels, 2) >= 0.3 and column.distinct > 20
+    is_listed = column.distinct > 20 and share_of_code_lists(column.labels, 2) >= 0.3
     if column.role is Role.CODE or is_listed or (is_named and column.distinct > 2):
         for part, pattern in (
             (Part.PROCEDURE, _PROCEDURE),
@@ -113,7 +117,7 @@ def _part_of(column: Column) -> Part:
             if says(pattern):
                 return part
         return Part.SECONDARY
-    is_wordy = share(column.labels, r"(?s)(.*\pL{2}.* ){2}.*") >= 0.5 and column.distinct > 50
+    is_wordy = column.distinct > 50 and share(column.labels, r"(?s)(.*\pL{2}.* ){2}.*") >= 0.5
     is_named = says(f"{_NOTES}|{headings.TERM}") and share(column.labels, r"(?s).*\pL{3}.*") >= 0.5
     return Part.TEXT if is_wordy or (is_named and column.distinct > 5) else Part.OTHER
 

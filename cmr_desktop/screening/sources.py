@@ -71,7 +71,7 @@ def sources_of(
 ) -> list[Source]:
     """`banded` settles, for the columns of numbers that it names, whether they are banded."""
     dataset, sources = frame.dataset(), []
-    for name, part in suggest_parts(frame, chosen).items():
+    for name, part in suggest_parts(frame, chosen, progress).items():
         progress.check()
         column, system = frame[name].column, CodeSystem.OTHER
         if part is Part.AGE:

@@ -71,6 +71,7 @@ def term_matrix(sources: Sequence[Source], progress: Progress) -> tuple[Matrix, 
             owners.append(its_owners + offset)
             pieces.append(piece)
     every = Terms(*(pa.concat_arrays([getattr(p, f.name) for p in pieces]) for f in fields(Terms)))
+    progress.check()
     # Sorting makes a term's number independent of the order of the file's columns.
     names = _joined(every.fields, every.keys)
     distinct = pc.unique(names).sort()
@@ -80,6 +81,7 @@ def term_matrix(sources: Sequence[Source], progress: Progress) -> tuple[Matrix, 
         (np.ones(len(numbers), np.float32), (np.concatenate(owners), numbers)),
         shape=(offsets[-1], len(terms)),
     )
+    progress.check()
     cells = np.column_stack(
         [s.column.codes + np.int32(offset) for s, offset in zip(sources, offsets, strict=False)]
     )
@@ -88,6 +90,7 @@ def term_matrix(sources: Sequence[Source], progress: Progress) -> tuple[Matrix, 
         (np.ones(cells.size, np.float32), cells.ravel(), starts), shape=(len(cells), offsets[-1])
     )
     matrix = labelled @ of_labels
+    progress.check()
     matrix.data[:] = 1
     matrix.sort_indices()
     matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix)

@@ -102,10 +102,8 @@ def _first_run(
     trial: Trial,
     progress: Progress,
 ) -> PredictionRun:
-    encoder, training = (
-        trial.representation.encoder,
-        cohort.dataset.take(np.flatnonzero(trial.trained)),
-    )
+    encoder = trial.representation.encoder
+    training = cohort.dataset.take(np.flatnonzero(trial.trained))
     return PredictionRun(
         source=extract.name,
         fingerprint=extract.dataset.fingerprint,

@@ -156,12 +156,14 @@ def run_screen(
         progress.report(0.95, "Making the tables")
         assert settings.cases is not None
         inputs = {source.name: source.part for source in guarded.inputs}
-        performance = _measure(labels, together, fit.scores)
+        performance = _measure(labels, together, fit.scores, progress)
         cases, others = (
             describe_patterns(each, matrix, fit.model.spaces.weights, parents, cohort, side)
             for each, side in ((fit.case_patterns, labels), (fit.other_patterns, ~labels))
         )
+        progress.check()
         titled = with_titles(terms, [*lookups, *lookups_in(extract, found.frame, found.sources)])
+        progress.check()
         unused = tuple(source.name for source in found.sources if source.name not in inputs)
         results = fit.scores[Score.COMBINED], fit.reasons, fit.known_terms
         return ScreenRun(
@@ -245,16 +247,15 @@ def _together(found: Encounters, cohort: Cohort) -> np.ndarray | None:
 
 
 def _measure(
-    labels: np.ndarray, together: np.ndarray | None, scores: dict[Score, np.ndarray]
+    labels: np.ndarray,
+    together: np.ndarray | None,
+    scores: dict[Score, np.ndarray],
+    progress: Progress,
 ) -> Performance:
-    yardstick = scores[Score.LOGISTIC]
-    return Performance(
-        labels,
-        scores,
-        areas={score: auc_estimate(labels, scores[score], together) for score in Score},
-        gains={
-            score: auc_difference(labels, scores[score], yardstick, together)
-            for score in Score
-            if score is not Score.LOGISTIC
-        },
-    )
+    areas, gains = {}, {}
+    for score in Score:
+        progress.check()
+        areas[score] = auc_estimate(labels, scores[score], together)
+        if score is not Score.LOGISTIC:
+            gains[score] = auc_difference(labels, scores[score], scores[Score.LOGISTIC], together)
+    return Performance(labels, scores, areas, gains)

@@ -18,6 +18,7 @@ from cmr_desktop.records.later_file import require_readable, settled_choices, wi
 from cmr_desktop.records.shaping.frame import UnknownColumn
 from cmr_desktop.records.wording import quoted
 from cmr_desktop.screening.cohort import Cohort, choose_cohort, of_age
+from cmr_desktop.screening.model import ROWS_AT_ONCE
 from cmr_desktop.screening.run import Applied, Screen, ScreenRun
 from cmr_desktop.screening.settings import Part, Score, ScreenSettings
 from cmr_desktop.screening.sources import BAND, Source
@@ -70,17 +71,23 @@ def score_extract(run: ScreenRun, extract: Extract, progress: Progress) -> Appli
         (np.ones(len(known), np.float32), (known, places[known])), (len(terms), len(screen.terms))
     )
     matrix.sort_indices()
-    progress.report(0.7, "Scoring")
-    model = screen.model
-    scores = model.scores(matrix)[Score.COMBINED]
-    results = (
-        scores,
-        model.reasons(matrix, screen.terms.parents()),
-        model.spaces.known_terms(matrix),
-    )
-    has_both = is_labelled and 0 < cohort.labels.sum() < len(cohort)
+    model, parents, parts = screen.model, screen.terms.parents(), []
+    for at in range(0, len(cohort), ROWS_AT_ONCE):
+        progress.report(0.5 + 0.5 * at / len(cohort), "Scoring")
+        rows = matrix[at : at + ROWS_AT_ONCE]
+        parts.append(
+            (
+                model.scores(rows)[Score.COMBINED],
+                model.reasons(rows, parents),
+                model.spaces.known_terms(rows),
+            )
+        )
+    scores, *results = map(np.concatenate, zip(*parts, strict=True))
+    # An AUC on the very records that the screen learnt from would flatter it.
+    is_test = is_labelled and extract.dataset.fingerprint != run.fingerprint
+    has_both = is_test and 0 < cohort.labels.sum() < len(cohort)
     return Applied(
-        scored=found.scored(cohort, screen.own, settings.record_key or found.key, *results),
+        scored=found.scored(cohort, screen.own, settings.record_key or found.key, scores, *results),
         fingerprint=extract.dataset.fingerprint,
         encounters_read=len(found.frame),
         is_labelled=is_labelled,

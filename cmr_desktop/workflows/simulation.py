@@ -34,7 +34,9 @@ def simulate(settings: SimulationSettings, progress: Progress) -> Study:
             if scenario == scenarios[0]:
                 rng = np.random.default_rng((settings.seed, repeat, settings.rows))
                 sample = abandoning(partial(Sample.draw, settings.rows, rng), part)
-                study = replace(study, anchors=(*study.anchors, anchors_of(sample)))
+                study = replace(
+                    study, anchors=(*study.anchors, abandoning(partial(anchors_of, sample), part))
+                )
             chosen = scenario_settings(scenario).but(seed=settings.seed, most_rows=settings.rows)
             cohort = Cohort.of(abandoning(partial(sample.dataset, scenario), part), chosen)
         card = run_trial(cohort, NAMES, chosen, repeat, watch, part).outcomes[OUTCOME].scorecard

@@ -38,7 +38,7 @@ def assert_optimal(inputs, outcome, fit, mixing):
 
 
 @pytest.mark.parametrize("mixing", [1, 0.3, 0])
-@pytest.mark.parametrize("shape", [(1500, 8, 20), (9000, 6, 80), (120, 60, 60)])
+@pytest.mark.parametrize("shape", [(1500, 8, 20), (9000, 6, 80), (120, 60, 60), (300, 520, 20)])
 def test_the_optimality_conditions_hold(shape, mixing):
     inputs, outcome, folds = problem(*shape)
     assert (Layout.of(inputs).dense < inputs.shape[1]) == (shape[0] == 9000)
