@@ -11,11 +11,13 @@ import numpy as np
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.screening.least_absolute import LeastAbsolute
+from cmr_desktop.screening.nearly_least_absolute import NearlyLeastAbsolute
 
 CLOSE_ENOUGH = 1e-7  # the paper's limit on the change in U Vᵀ from one sweep to the next
 MOST_SWEEPS = 100
+MOST_EXACT_RANK = 4  # the paper's
 _PATIENCE = 3
-_PAPERS_RANK, _WORTH_A_SWEEP = 4, 1e-3  # the least share of the error that a sweep must remove
+_WORTH_A_SWEEP = 1e-3  # the least share of the error that a sweep must remove
 _DEPENDENT = 1e-6
 
 
@@ -93,10 +95,11 @@ def _alternate(
     matrix: np.ndarray, weights: np.ndarray, rank: int, progress: Progress
 ) -> Decomposition:
     left = largest_columns(matrix, rank)
-    columns, rows = LeastAbsolute(matrix.T, weights.T, rank), LeastAbsolute(matrix, weights, rank)
+    is_exact = rank <= MOST_EXACT_RANK
+    solver = LeastAbsolute if is_exact else NearlyLeastAbsolute
+    columns, rows = solver(matrix.T, weights.T, rank), solver(matrix, weights, rank)
     fitted, errors, changes = np.zeros_like(matrix), list[float](), [np.inf]
-    most_sweeps = MOST_SWEEPS * _PAPERS_RANK // max(rank, _PAPERS_RANK)
-    while changes[-1] >= CLOSE_ENOUGH and len(errors) < most_sweeps:
+    while changes[-1] >= CLOSE_ENOUGH and len(errors) < MOST_SWEEPS:
         right = columns.solve(left, progress)
         left = rows.solve(right, progress)
         before, fitted = fitted, left @ right.T
@@ -106,11 +109,7 @@ def _alternate(
         # Near ties can leave the fit trembling in its last digits, to no purpose.
         if len(errors) > _PATIENCE and errors[-1] >= errors[-1 - _PATIENCE] * (1 - 1e-7):
             break
-        # At higher ranks each sweep is slow, and the last dozen gain next to nothing.
-        if (
-            rank > _PAPERS_RANK
-            and len(errors) > 1
-            and errors[-1] > errors[-2] * (1 - _WORTH_A_SWEEP)
-        ):
+        # Rough steps never come to rest, and the last dozen gain next to nothing.
+        if not is_exact and len(errors) > 1 and errors[-1] > errors[-2] * (1 - _WORTH_A_SWEEP):
             break
     return Decomposition(left, right, Convergence(np.array(errors), np.array(changes[1:])))

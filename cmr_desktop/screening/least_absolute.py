@@ -14,8 +14,6 @@ _NUDGE = 1e-8  # of the targets' scale; much less is lost in rounding at higher 
 _TOLERANCE = 1e-9
 _SINGULAR = 1e-7
 _STEPS_PER_UNKNOWN = 50
-_FEW_UNKNOWNS = 4  # with more, updating an inverse is quicker than finding it afresh
-_MOST_UPDATES = 20  # before rounding errors are cleared
 _BLOCK_CELLS = 200_000  # larger blocks of problems fall out of the processor's cache
 
 
@@ -43,9 +41,8 @@ class LeastAbsolute:
         corners = design[self._bases]
         sizes = np.linalg.norm(corners, axis=2).prod(axis=1)
         is_sound = np.abs(np.linalg.det(corners)) > _SINGULAR * sizes
-        self._bases[~(is_sound & is_live[self._bases].all(axis=1))] = self._rows + np.arange(
-            unknowns
-        )
+        is_sound &= is_live[self._bases].all(axis=1)
+        self._bases[~is_sound] = self._rows + np.arange(unknowns)
 
         live, places = np.flatnonzero(is_live), np.cumsum(is_live) - 1
         step = _BLOCK_CELLS // len(live) + 1
@@ -68,11 +65,10 @@ def _descend(
 ) -> np.ndarray:
     """Improve each basis until no edge from it goes downhill."""
     unfinished, across = np.arange(len(bases)), np.ascontiguousarray(design.T)
-    for step in range(_STEPS_PER_UNKNOWN * design.shape[1]):
+    for _ in range(_STEPS_PER_UNKNOWN * design.shape[1]):
         progress.check()
         basis, each = bases[unfinished], np.arange(len(unfinished))[:, None]
-        if design.shape[1] <= _FEW_UNKNOWNS or step % _MOST_UPDATES == 0:
-            edges = np.linalg.inv(design[basis])  # each column frees one row and keeps the others
+        edges = np.linalg.inv(design[basis])  # each column frees one row and keeps the others
         residuals = targets - np.einsum("pij,pj->pi", edges, targets[each, basis]) @ across
         pulls = np.copysign(weights, residuals)
         pulls[each, basis] = 0
@@ -88,19 +84,7 @@ def _descend(
         bases[unfinished, freed] = _weighted_median(
             residuals[going], direction @ across, pulls[going], slopes[going, freed]
         )
-        if design.shape[1] > _FEW_UNKNOWNS:
-            edges = _pivoted(edges[going], freed, design[bases[unfinished, freed]])
     return bases
-
-
-def _pivoted(edges: np.ndarray, freed: np.ndarray, entering: np.ndarray) -> np.ndarray:
-    """Each basis's inverse once its freed row has given way to the entering one."""
-    each = np.arange(len(freed))
-    rates = (entering[:, None] @ edges)[:, 0]
-    pivots = edges[each, :, freed] / rates[each, freed, None]
-    edges -= pivots[:, :, None] * rates[:, None]
-    edges[each, :, freed] = pivots
-    return edges
 
 
 def _weighted_median(
@@ -116,7 +100,7 @@ def _weighted_median(
     low_bits, keys = np.uint64(2 ** rows.bit_length() - 1), distances.view(np.uint64)
     keys &= ~low_bits
     keys |= np.arange(rows, dtype=np.uint64)
-    keys |= (turns <= 0).astype(np.uint64) << np.uint64(63)
+    keys |= np.left_shift(turns <= 0, np.uint64(63), dtype=np.uint64)
     keys.sort(axis=1)
     found, pending = np.zeros(len(slopes), np.intp), np.arange(len(slopes))
     for reach in (rows // 8 + 1, rows):  # the median is usually among the nearest

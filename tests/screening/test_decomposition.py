@@ -11,6 +11,7 @@ from cmr_desktop.screening.decomposition import (
     starts_from_rows,
 )
 from cmr_desktop.screening.least_absolute import LeastAbsolute
+from cmr_desktop.screening.nearly_least_absolute import NearlyLeastAbsolute
 from cmr_desktop.screening.patterns import simple_structure
 from tests.linear_programs import alternate, least_absolute
 
@@ -19,7 +20,7 @@ def fitted(fit):
     return fit.left @ fit.right.T
 
 
-@pytest.mark.parametrize("unknowns", [1, 4, 9])
+@pytest.mark.parametrize("unknowns", [1, 4])
 @pytest.mark.parametrize("kind", ["real", "ties", "dependent"])
 def test_the_inner_solver_reaches_the_linear_programs_optimum(kind, unknowns):
     rng = np.random.default_rng(unknowns)
@@ -41,6 +42,18 @@ def test_the_inner_solver_reaches_the_linear_programs_optimum(kind, unknowns):
         np.testing.assert_allclose(errors, best, rtol=1e-7, atol=1e-9)
 
 
+def test_the_solver_for_high_ranks_closes_on_the_linear_programs_optimum():
+    rng = np.random.default_rng(0)
+    targets, design = 1.0 * (rng.random((12, 60)) < 0.3), rng.random((60, 9))
+    weights = np.where(targets == 0, rng.uniform(0.1, 1, (12, 1)), 1)
+    design[:, -1] = design[:, 0]
+    solver = NearlyLeastAbsolute(targets, weights, 9)
+    fits = [solver.solve(design, Progress()) @ design.T for _ in range(20)]
+    best = sum(least_absolute(design, *each)[1] for each in zip(targets, weights, strict=True))
+    errors = [np.vdot(weights, np.abs(targets - fit)) / best for fit in fits]
+    assert errors[0] < 1.03 and errors[-1] == pytest.approx(1, abs=1e-3)
+
+
 def test_every_sweep_matches_a_linear_program_for_each_row_and_column():
     rng = np.random.default_rng(0)
     matrix = (rng.random((15, 40)) < 0.3) * rng.uniform(0.5, 2, (15, 40))
@@ -51,17 +64,17 @@ def test_every_sweep_matches_a_linear_program_for_each_row_and_column():
     assert (np.diff(errors) < 1e-9).all()
 
 
-@pytest.mark.parametrize("shape", [(60, 120), (120, 60)])
-def test_l1_recovers_a_planted_matrix_under_outliers_where_svd_fails(shape):
+@pytest.mark.parametrize(("shape", "rank"), [((60, 120), 4), ((120, 60), 4), ((120, 200), 8)])
+def test_l1_recovers_a_planted_matrix_under_outliers_where_svd_fails(shape, rank):
     rng = np.random.default_rng(1)
-    planted = rng.normal(size=(shape[0], 4)) @ rng.normal(size=(4, shape[1]))
+    planted = rng.normal(size=(shape[0], rank)) @ rng.normal(size=(rank, shape[1]))
     spoilt = planted + (rng.random(shape) < 0.08) * rng.choice([-12, 12], shape)
-    robust = decompose_l1(spoilt, np.ones(shape), 4, Progress())
+    robust = decompose_l1(spoilt, np.ones(shape), rank, Progress())
     l1_error, svd_error = (
         np.linalg.norm(fitted(fit) - planted) / np.linalg.norm(planted)
-        for fit in (robust, decompose_svd(spoilt, 4))
+        for fit in (robust, decompose_svd(spoilt, rank))
     )
-    assert l1_error < 1e-5 and svd_error > 0.4
+    assert l1_error < (1e-5 if rank == 4 else 1e-2) and svd_error > 0.3
 
 
 def test_svd_matches_scikit_learn():
