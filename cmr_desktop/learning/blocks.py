@@ -10,7 +10,7 @@ Matrix = Any  # a numpy array or a scipy.sparse matrix, with a row for each reco
 _SPARSE_BELOW = 0.12  # the share of a column that is not zero
 _FEWEST_SPARSE_CELLS = 500_000  # with fewer, a second product costs more than it saves
 _CACHED_CELLS = 400_000  # a dense block of this size stays in the cache between its two products
-_BLOCK_ROWS = (256, 8192)
+_BLOCK_ROWS, _SPARSE_BLOCK_ROWS = (256, 8192), 32_768
 _SAMPLED_ROWS = 2000
 
 
@@ -32,7 +32,9 @@ class Layout:
 
     @property
     def block_rows(self) -> int:
-        return int(np.clip(_CACHED_CELLS // max(self.dense, 1), *_BLOCK_ROWS))
+        if not self.dense:
+            return _SPARSE_BLOCK_ROWS
+        return int(np.clip(_CACHED_CELLS // self.dense, *_BLOCK_ROWS))
 
     def split(self, rows: Matrix) -> "Inputs":
         from scipy.sparse import csr_array
@@ -64,8 +66,10 @@ class Inputs:
         return product
 
     def transposed_times(self, columns: np.ndarray) -> np.ndarray:
-        product = self.dense.T @ columns
-        return product if self._turned is None else np.vstack([product, self._turned @ columns])
+        if self._turned is None:
+            return self.dense.T @ columns
+        product = self._turned @ columns
+        return np.vstack([self.dense.T @ columns, product]) if self.dense.shape[1] else product
 
     def take(self, kept: np.ndarray) -> "Inputs":
         """The columns in this mask."""
@@ -75,7 +79,9 @@ class Inputs:
         return Inputs(self.dense[:, dense], None if self.sparse is None else self.sparse[:, sparse])
 
     def squared(self) -> "Inputs":
-        return Inputs(self.dense**2, None if self.sparse is None else self.sparse.power(2))
+        if (sparse := self.sparse) is not None:
+            sparse = type(sparse)((sparse.data**2, sparse.indices, sparse.indptr), sparse.shape)
+        return Inputs(self.dense**2, sparse)
 
     def gram(self, weights: np.ndarray) -> np.ndarray:
         roots = np.sqrt(weights)

@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.learning.metrics import auc_estimate, wilson_bounds
+from cmr_desktop.learning.metrics import auc, auc_estimate, wilson_bounds
 from cmr_desktop.records.dataset import MISSING, Column, Role
 
 DECIDING_AUC = 0.95
@@ -122,9 +122,12 @@ def value_decides(column: Column, labels: np.ndarray, groups: np.ndarray | None 
         values = column.values[codes]
         if (known := ~np.isnan(values)).any():
             values[~known] = np.median(values[known])
-            rankings += [values, -values]
-    areas = (auc_estimate(labels, ranking) for ranking in rankings)
-    return any(area.value >= DECIDING_AUC and area.low >= _SURE_AUC for area in areas)
+            rankings.append(values if auc(labels, values) >= 0.5 else -values)
+    # Few columns get as far as needing an interval.
+    return any(
+        auc(labels, each) >= DECIDING_AUC and auc_estimate(labels, each).low >= _SURE_AUC
+        for each in rankings
+    )
 
 
 def missingness_decides(column: Column, labels: np.ndarray) -> bool:

@@ -151,7 +151,12 @@ def ratio(top: np.ndarray, bottom: np.ndarray | int) -> np.ndarray:
 
 def auc(labels: np.ndarray, scores: np.ndarray) -> float:
     """The chance that a positive outscores a negative, with ties as half. NaN for one class."""
-    return _influence(labels, scores)[0]
+    labels = labels.astype(bool)
+    yes, no = np.sort(scores[labels]), np.sort(scores[~labels])
+    if not (len(yes) and len(no)):
+        return nan
+    beaten = int(np.searchsorted(no, yes).sum() + np.searchsorted(no, yes, "right").sum())
+    return beaten / (2 * len(yes) * len(no))
 
 
 def auc_estimate(
@@ -200,4 +205,4 @@ def _standard_error(labels: np.ndarray, influence: np.ndarray, groups: np.ndarra
         totals += np.bincount(groups[side], influence[side], len(totals)) * sqrt(
             members / (members - 1)
         )
-    return sqrt(totals @ totals)
+    return sqrt(np.square(totals).sum())

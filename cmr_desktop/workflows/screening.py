@@ -10,7 +10,7 @@ import numpy as np
 from cmr_desktop import __version__
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
-from cmr_desktop.learning.metrics import auc_difference, auc_estimate
+from cmr_desktop.learning.metrics import Estimate, auc_difference, auc_estimate
 from cmr_desktop.learning.people import copies
 from cmr_desktop.learning.splits import stratified_folds
 from cmr_desktop.project.project import Change, Project
@@ -252,7 +252,7 @@ def _measure(
     scores: dict[Score, np.ndarray],
     progress: Progress,
 ) -> Performance:
-    areas, gains = {}, {}
+    areas, gains = {}, dict[Score, Estimate]()
     for score in Score:
         progress.check()
         areas[score] = auc_estimate(labels, scores[score], together)
