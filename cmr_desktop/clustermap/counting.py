@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from cmr_desktop.records.coding import narrow, row_keys
+from cmr_desktop.records.coding import are_mostly_different, narrow, row_keys
 from cmr_desktop.records.dataset import Column
-
-_SAMPLE, _MOSTLY_DIFFERENT = 20_000, 0.9
 
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -19,8 +17,7 @@ def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         is_found[keys] = True
         found = np.flatnonzero(is_found).astype(keys.dtype)
         return found, narrow(np.cumsum(is_found) - 1, len(found)).take(keys)
-    sample = np.sort(keys[:: len(keys) // _SAMPLE + 1])
-    if np.count_nonzero(np.diff(sample)) > _MOSTLY_DIFFERENT * len(sample):
+    if are_mostly_different(pa.array(keys)):
         found, places = np.unique(keys, return_inverse=True)
         return found, narrow(places, len(found))
     coded = pa.array(keys).dictionary_encode()  # where keys repeat, hashing beats sorting

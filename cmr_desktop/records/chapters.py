@@ -11,7 +11,7 @@ import pyarrow as pa
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.records.choices import CodeSystem
 from cmr_desktop.records.clinical_codes import guess_system, match_keys
-from cmr_desktop.records.coding import relabel, spread
+from cmr_desktop.records.coding import relabel, some_labels
 from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
 
 CODES_KEPT = 20
@@ -68,7 +68,7 @@ def has_chapters(code: Column) -> bool:
 
 
 def _system(code: Column) -> CodeSystem:
-    return guess_system(code.name.lower(), code.labels.take(spread(len(code.labels), 500)[1:]))
+    return guess_system(code.name.lower(), some_labels(code.labels))
 
 
 def _chapters(code: Column, term: Column | None) -> pa.Array:

@@ -41,6 +41,9 @@ class ColumnChoice(Choice):
     code_system: CodeSystem | None = None
 
 
+_UNCORRECTED = ColumnChoice()
+
+
 class Layout(Choice):
     """Where in a file the table is."""
 
@@ -169,7 +172,7 @@ class Choices(Choice):
     filters: tuple[Filter, ...] = ()
 
     def column(self, name: str) -> ColumnChoice:
-        return self.columns.get(name, ColumnChoice())
+        return self.columns.get(name, _UNCORRECTED)
 
     def adding(self, **rules: Choice) -> "Choices":
         """For example, `adding(filters=rule)`."""

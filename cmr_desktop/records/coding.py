@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from math import prod
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
+from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role, text_bytes
+from cmr_desktop.records.hashing import first_places
 
 BLANK = pa.array([""], pa.string())
 _LARGEST_KEY = 2**62
+_MANY_TEXTS, _SHORT_TEXT = 200_000, 64
+_SAMPLE, _MOSTLY_DIFFERENT = 20_000, 0.95
 
 
 def narrow(codes: np.ndarray, labels: int) -> np.ndarray:
@@ -34,12 +38,34 @@ def among(texts: pa.Array, wanted: Iterable[str]) -> np.ndarray:
 
 def spread(count: int, most: int) -> np.ndarray:
     """At most `most` indices, from the whole of a range."""
-    return np.linspace(0, count - 1, min(count, most)).astype(np.int64)
+    return np.arange(count) if count <= most else np.linspace(0, count - 1, most).astype(np.int64)
+
+
+def some_labels(labels: pa.Array, most: int = 500) -> pa.Array:
+    """From the whole of a column's labels, without the missing one."""
+    return labels[1:] if len(labels) <= most else labels.take(spread(len(labels), most)[1:])
+
+
+def longest(texts: pa.Array) -> int:
+    """In bytes."""
+    return int(np.diff(text_bytes(texts)[0]).max(initial=0))
+
+
+def are_mostly_different(values: pa.Array) -> bool:
+    sample = values.take(spread(len(values), _SAMPLE))
+    return bool(len(sample.unique()) > _MOSTLY_DIFFERENT * len(sample))
 
 
 def encode(*texts: pa.Array) -> tuple[np.ndarray, pa.StringArray]:
     """The code of each text, and the distinct labels, of which the first is empty."""
-    coded = pa.concat_arrays([BLANK, *texts]).dictionary_encode()
+    every = pa.concat_arrays([BLANK, *texts])
+    if len(every) > _MANY_TEXTS and are_mostly_different(every) and longest(every) <= _SHORT_TEXT:
+        first = first_places(every)
+        is_first = first == np.arange(len(first), dtype=first.dtype)
+        codes = (np.cumsum(is_first, dtype=np.int32) - 1).take(first[1:])
+        labels = every.filter(is_first)
+        return narrow(codes, len(labels)), labels
+    coded = every.dictionary_encode()
     return narrow(coded.indices.to_numpy()[1:], len(coded.dictionary)), coded.dictionary
 
 
@@ -91,7 +117,9 @@ def row_values(column: Column) -> np.ndarray:
 
 def row_keys(columns: Sequence[Column]) -> np.ndarray:
     """A number for each row, equal only for rows that agree in all these columns."""
-    keys, span = np.zeros(len(columns[0].codes), np.int64), 1
+    is_small = prod(len(column.labels) for column in columns) < 2**31
+    keys: np.ndarray = np.zeros(len(columns[0].codes), np.int32 if is_small else np.int64)
+    span = 1
     for column in columns:
         if span * len(column.labels) > _LARGEST_KEY:
             ranked = pa.array(keys).dictionary_encode()

@@ -11,7 +11,7 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import Layout
 from cmr_desktop.records.clinical_codes import split_codes
-from cmr_desktop.records.coding import matching, spread
+from cmr_desktop.records.coding import matching, some_labels
 from cmr_desktop.records.dataset import Column
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.headings import Heading
@@ -88,5 +88,5 @@ def _says(column: Column, pattern: str) -> bool:
 
 
 def _share(column: Column, pattern: str) -> float:
-    sample = column.labels.take(spread(len(column.labels), 500)[1:])
+    sample = some_labels(column.labels)
     return float(matching(sample, pattern).mean()) if len(sample) else 0.0

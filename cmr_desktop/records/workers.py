@@ -1,7 +1,7 @@
 """Using the other cores while reading, and keeping Cancel quick."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from cmr_desktop.core.threads import THREADS
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_LONG_COLUMN = 100_000
 
 
 def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -22,6 +23,16 @@ def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iter
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def map_columns(
+    function: Callable[[Item], Result], columns: Sequence[Item], rows: int
+) -> Iterator[Result]:
+    """Short columns are mostly Python's work, which threads would only slow down."""
+    if rows <= _LONG_COLUMN:
+        return map(function, columns)
+    with ThreadPoolExecutor(THREADS, "columns") as pool:
+        return iter(list(pool.map(function, columns)))
 
 
 def abandoning(work: Callable[[], Result], progress: Progress) -> Result:

@@ -204,3 +204,11 @@ def test_a_hospital_number_is_left_out_unless_it_is_the_only_patient_id(opened, 
     assert alone.dataset.with_role(Role.PATIENT).name == "Hosp No"
     (finding,) = (each for each in alone.findings if "local numbers" in each.sentence)
     assert "Hosp No" not in opened(text, **dict(finding.remedy.edit(alone.choices))).dataset.names
+
+
+def test_the_check_digit_follows_the_nhs_rule():
+    """Eleven less the remainder of the weighted sum, where 11 is 0 and 10 is never issued."""
+    for stem in map(str, range(943_476_500, 943_476_600)):
+        digit = (11 - sum(int(d) * (10 - at) for at, d in enumerate(stem)) % 11) % 11
+        assert [d for d in range(10) if has_check_digit(f"{stem}{d}")] == [digit] * (digit < 10)
+    assert has_check_digit("943 476 5919")

@@ -1,6 +1,8 @@
 from datetime import date, timedelta
 
+import pandas as pd
 import pytest
+from dateutil.relativedelta import relativedelta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -160,3 +162,20 @@ def test_choices_survive_being_saved_as_json(opened):
     assert Choices.model_validate_json(choices.model_dump_json()) == choices
     with pytest.raises(InputError, match="no column ‘Admitted’"):
         opened("Patient ID\nA\n", **dict(choices))
+
+
+def test_ages_days_and_bands_agree_with_the_calendar(opened, cells):
+    births = [date(2000, 2, 20) + timedelta(days) for days in range(0, 800, 9)]
+    admitted, seen = date(2016, 1, 1), [date(2016, 2, 20) + timedelta(n % 20) for n in range(89)]
+    rows = "".join(f"{b},{admitted},{s}\n" for b, s in zip(births, seen, strict=True))
+    derived = [
+        rules.AgeAt(name="Years", birth="DOB", at="Seen"),
+        rules.DaysBetween(name="Wait", start="Admitted", end="Seen"),
+        rules.Bands(name="Band", column="Years", edges=(14, 16)),
+    ]
+    found = cells(opened("DOB,Admitted,Seen\n" + rows, derived=derived))
+    ages = [relativedelta(day, birth).years for day, birth in zip(seen, births, strict=True)]
+    bands = pd.cut(ages, [0, 13, 15, 99], labels=["Under 14", "14 to 15", "16 and over"])
+    assert found["Years"] == list(map(str, ages))
+    assert found["Wait"] == [str((day - admitted).days) for day in seen]
+    assert found["Band"] == list(bands)

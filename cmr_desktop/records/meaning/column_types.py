@@ -1,5 +1,7 @@
 """Whether a column holds numbers, dates or text."""
 
+from functools import cached_property
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -31,20 +33,23 @@ class Candidate:
     ) -> None:
         self.choice = choice
         self.heading = Heading.of(cells.name)
-        unwrapped = _unwrapped(cells)
+        # Most columns of a wide table are such answers and counts, which need few questions.
+        self.is_small_whole = _are_small_whole(cells.labels)
+        unwrapped = cells if self.is_small_whole else _unwrapped(cells)
         self.was_wrapped, cells = unwrapped is not cells, unwrapped
-        absent = among(cells.labels, choice.missing)
-        self.missing_written = tuple(cells.labels.filter(absent).to_pylist())
-        self.text = keep_labels(cells, ~absent)
+        self.missing_written: tuple[str, ...] = ()
+        self.text = cells
+        if (absent := among(cells.labels, choice.missing)).any():
+            self.missing_written = tuple(cells.labels.filter(absent).to_pylist())
+            self.text = keep_labels(cells, ~absent)
         self._dates, self._decimal = dates, decimal
         self.sampled = _sampled(self.text)
         self.sample: pa.Array = self.sampled.labels[1:]
-        self.code_system = (
-            None if matching(self.sample, r"-?\d{1,5}").all() else recognise(self.sample)
-        )
+        is_plain = self.is_small_whole or matching(self.sample, r"-?\d{1,5}").all()
+        self.code_system = None if is_plain else recognise(self.sample)
         self.type = choice.type or self._suggest_type()
 
-    @property
+    @cached_property
     def rows(self) -> int:
         """How many rows have a value."""
         return int(self.text.counts[1:].sum())
@@ -69,7 +74,9 @@ class Candidate:
         return read_dates(column, self.choice.dates, self._dates, serials, births)
 
     def _suggest_type(self) -> ColumnType:
-        if not len(self.sample) or not matching(self.sample, r"(?s).*\pN.*").any():
+        if self.is_small_whole and len(self.sample):
+            return ColumnType.TEXT if self.heading.is_key else ColumnType.NUMBER
+        if not len(self.sample) or not matching(self.sample, r"(?s).*[\d[:^ascii:]].*").any():
             return ColumnType.TEXT
         if self._are_dates():
             return ColumnType.DATE
@@ -136,6 +143,11 @@ class Candidate:
             and pc.count_distinct(pc.utf8_length(positive)).as_py() == 1
             and counts[-2] >= 10 * np.median(counts)
         )
+
+
+def _are_small_whole(labels: pa.Array) -> bool:
+    """Of up to four digits and with no leading zero, so not dates, identifiers or evident codes."""
+    return len(labels) <= 10_001 and bool(matching(labels, r"|0|[1-9]\d{0,3}").all())
 
 
 def _unwrapped(column: Column) -> Column:

@@ -17,7 +17,7 @@ from cmr_desktop.records.coding import (
     keep_labels,
     matching,
     relabel,
-    spread,
+    some_labels,
     with_values,
 )
 from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
@@ -27,6 +27,7 @@ from cmr_desktop.records.meaning.numbers import shown_decimal_mark
 from cmr_desktop.records.meaning.roles import suggest_roles
 from cmr_desktop.records.reading.sources import Source
 from cmr_desktop.records.wording import counted, listed
+from cmr_desktop.records.workers import map_columns
 
 _TEXT_ROLES = (
     Role.SEX,
@@ -77,34 +78,34 @@ class Understood:
 
 
 def understand(source: Source, choices: Choices, progress: Progress) -> tuple[Understood, ...]:
-    cells = source.cells
+    cells, places = source.cells, range(len(source.cells.columns))
     decimal = choices.decimal or _usual_decimal_mark(cells, source.decimal)
-    candidates, kinds = [], {}
-    for done, column in enumerate(cells.columns):
-        progress.report(0.6 * done / len(cells.columns), "Working out the columns")
-        choice = choices.column(column.name)
-        candidate = Candidate(column, choice, choices.dates, decimal)
-        candidates.append(candidate)
-        kinds[candidate] = identifiers.identifier_kind(
-            candidate.heading, candidate.sample, candidate.text.labels
-        )
+
+    def examined(place: int) -> tuple[Candidate, str | None]:
+        progress.report(0.6 * place / len(cells.columns), "Working out the columns")
+        column = cells.columns[place]
+        found = Candidate(column, choices.column(column.name), choices.dates, decimal)
+        return found, identifiers.identifier_kind(found.heading, found.sample, found.text.labels)
+
+    kinds = dict(map_columns(examined, places, len(cells)))
+    candidates = list(kinds)
     for candidate in _unlabelled_births(candidates):
         kinds[candidate] = identifiers.BIRTHS
     settled = {candidate: Role.IDENTIFIER for candidate, kind in kinds.items() if kind}
     settled |= {c: c.choice.role for c in candidates if c.choice.role}
-    columns: list[Understood] = []
-    for candidate, role in zip(candidates, suggest_roles(candidates, settled), strict=True):
-        progress.report(0.6 + 0.4 * len(columns) / len(candidates), "Checking the values")
+    roles = suggest_roles(candidates, settled)
+
+    def understood(place: int) -> Understood:
+        progress.report(0.6 + 0.4 * place / len(candidates), "Checking the values")
+        candidate, role, kind = candidates[place], roles[place], kinds[candidates[place]]
         if _is_spare_local_number(candidate, role):
-            role, kinds[candidate] = Role.IDENTIFIER, kinds[candidate] or identifiers.LOCAL_NUMBERS
-        columns.append(_settle(candidate, role, kinds[candidate]))
-        if (
-            columns[-1].strays
-            and len(source.uploads) > 1
-            and role not in (Role.IGNORED, Role.IDENTIFIER)
-        ):
-            _check_uploads_agree(candidate, columns[-1].column.type, source)
-    return tuple(columns)
+            role, kind = Role.IDENTIFIER, kind or identifiers.LOCAL_NUMBERS
+        found = _settle(candidate, role, kind)
+        if found.strays and len(source.uploads) > 1 and role not in (Role.IGNORED, Role.IDENTIFIER):
+            _check_uploads_agree(candidate, found.column.type, source)
+        return found
+
+    return tuple(map_columns(understood, places, len(cells)))
 
 
 def _is_spare_local_number(candidate: Candidate, role: Role) -> bool:
@@ -128,8 +129,7 @@ def _check_uploads_agree(candidate: Candidate, column_type: ColumnType, source: 
 
 def _usual_decimal_mark(cells: Dataset, implied: DecimalMark | None) -> DecimalMark | None:
     """None where the columns and the file's format disagree, or neither gives a lead."""
-    samples = (c.labels.take(spread(len(c.labels), SAMPLE_LABELS)[1:]) for c in cells.columns)
-    shown = {shown_decimal_mark(sample) for sample in samples if len(sample)} - {None}
+    shown = {shown_decimal_mark(some_labels(column.labels)) for column in cells.columns} - {None}
     if shown == {"comma"}:
         return None if implied == "point" else "comma"
     return implied or ("point" if shown == {"point"} else None)
@@ -174,8 +174,10 @@ def _settle(candidate: Candidate, role: Role, identifier: str | None) -> Underst
         reading.values[identifiers.stray_health_numbers(text.labels)] = np.nan
     stray = np.isnan(reading.values)
     stray[0] = False
-    commonest = np.flatnonzero(stray)[np.argsort(-text.counts[stray], kind="stable")[:5]]
-    examples = [] if identifier else identifiers.scrub(text.labels.take(commonest))[0].to_pylist()
+    examples = []
+    if stray.any() and not identifier:
+        commonest = np.flatnonzero(stray)[np.argsort(-text.counts[stray], kind="stable")[:5]]
+        examples = identifiers.scrub(text.labels.take(commonest))[0].to_pylist()
     column = with_values(text, reading.values, column_type)
     # The list of missing values also applies as understood, so -9 takes in -9.0.
     if (absent := among(column.labels, candidate.choice.missing))[1:].any():

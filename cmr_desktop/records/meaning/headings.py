@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 _KEY = r"(id|ids|identifier|nbr|no|num|number|key|ref|reference|code|pseudonym)"
 _PERSON = r"(patient|pt|pat|person|client|subject|participant|member)"
@@ -80,15 +81,20 @@ class Heading:
         return cls(" ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower())
 
     def says(self, pattern: str) -> bool:
-        return re.search(rf"\b(?:{pattern})\b", self.words) is not None
+        return _as_words(pattern).search(self.words) is not None
 
-    @property
+    @cached_property
     def is_quantity(self) -> bool:
         return self.says(QUANTITY) and not self.says(KEY)
 
-    @property
+    @cached_property
     def is_key(self) -> bool:
         """Whether digits under this heading name something, as opposed to measuring it."""
         if self.says(KEY) or self.words.endswith("code") or self.says(PATIENT):
             return not self.says(r"^(number of|no of|num|count)")
         return self.says(CLINICAL_CODE) and not self.says(f"{QUANTITY}|{DATE}|number")
+
+
+@cache
+def _as_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b")

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmr_desktop.records.clinical_codes import is_snomed
-from cmr_desktop.records.coding import flags, matching, spread
+from cmr_desktop.records.coding import flags, longest, matching, some_labels, spread
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.dates import could_be_dates
 from cmr_desktop.records.meaning.headings import Heading
@@ -123,7 +123,7 @@ def are_local_numbers(name: str, labels: pa.Array) -> bool:
     heading = Heading.of(name)
     if not heading.says(headings.LOCAL_NUMBER) or heading.says(headings.DISGUISED):
         return False
-    sample = labels.take(spread(len(labels), 500)[1:])
+    sample = some_labels(labels)
     return bool(len(sample) and matching(sample, r".{0,5}\d{5}.{0,10}").mean() >= 0.8)
 
 
@@ -166,10 +166,10 @@ def stray_health_numbers(labels: pa.Array) -> np.ndarray:
 def _are_health_numbers(heading: Heading, sample: pa.Array, labels: pa.Array) -> bool:
     if heading.says(headings.NHS_NUMBER) and not heading.says(headings.DISGUISED):
         return bool(matching(sample, r"\d[\d .,-]{7,}|\d\.\d+E\+0?9").any())
-    lengths = pc.binary_length(labels).to_numpy()
-    sized = np.flatnonzero(np.isin(lengths, (10, 12, 13, 16)))
-    if not len(sized):
+    if longest(labels) < 10:
         return False
+    lengths = pc.binary_length(labels).to_numpy()
+    sized = np.flatnonzero(np.isin(lengths, (10, 12, 13, 16), kind="table"))
     texts = labels.take(sized[spread(len(sized), 500)])
     shaped = texts.filter(matching(texts, _HEALTH_NUMBER)).to_pylist()
     if not shaped:

@@ -87,6 +87,8 @@ def read_numbers(
 
 def shown_decimal_mark(texts: pa.Array) -> DecimalMark | None:
     """The decimal mark that these values prove, if they are numbers and prove one."""
+    if not matching(texts, ".*[.,].*").any():
+        return None
     point, comma = (matching(texts, pattern).sum() for pattern in _PATTERNS.values())
     if point == comma or max(point, comma) < len(texts) * 0.8:
         return None

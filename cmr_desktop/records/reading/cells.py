@@ -1,7 +1,7 @@
 """A file's cells as coded text, gathered a batch of rows at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
 
@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.choices import DecimalMark
-from cmr_desktop.records.coding import encode, narrow, spell_numbers
-from cmr_desktop.records.dataset import Column, ColumnType, Role
+from cmr_desktop.records.coding import BLANK, encode, longest, narrow, spell_numbers
+from cmr_desktop.records.dataset import Column, ColumnType, Role, text_bytes
 from cmr_desktop.records.reading import limits
-from cmr_desktop.records.workers import map_ahead
+from cmr_desktop.records.workers import map_columns
 
-_PADDING = " \t\r\n\0\x1a\u200b\u3000\ufeff"
+_ASCII_PADDING = " \t\r\n\0\x1a"
+_PADDING = _ASCII_PADDING + "\u200b\u3000\ufeff"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,22 +42,23 @@ class Gatherer:
         self.rows = 0
         self._parts: list[list[tuple[np.ndarray, pa.Array]]] = [[] for _ in headings]
 
-    def add(self, arrays: Sequence[pa.Array]) -> None:
-        """Take the next rows, as one array for each column."""
+    def add(self, arrays: Sequence[pa.Array], uncoded: Container[int] = ()) -> None:
+        """Take the next rows, as one array for each column.
+
+        `uncoded` has the places of texts that repeat too rarely to be worth coding twice.
+        """
         self.rows += len(arrays[0])
         limits.check_shape(self.rows, len(arrays))
         for number, (array, parts) in enumerate(zip(arrays, self._parts, strict=True), 1):
-            coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
-            texts, indices = _as_text(coded.dictionary), coded.indices
-            if indices.null_count:
-                indices = indices.cast(pa.int32()).fill_null(len(texts))
-                texts = pa.concat_arrays([texts, pa.array([""])])
-            if texts.get_total_buffer_size() > limits.MAX_CELL_LENGTH:
-                longest = pc.max(pc.utf8_length(texts)).as_py()
+            indices, texts = (
+                (np.arange(len(array)), array) if number - 1 in uncoded else _coded(array)
+            )
+            if texts.get_total_buffer_size() > limits.MAX_CELL_LENGTH < longest(texts):
+                characters = pc.max(pc.utf8_length(texts)).as_py()
                 limits.check(
-                    longest, limits.MAX_CELL_LENGTH, f"characters in a cell of column {number}"
+                    characters, limits.MAX_CELL_LENGTH, f"characters in a cell of column {number}"
                 )
-            parts.append((narrow(indices.to_numpy(), len(texts)), texts))
+            parts.append((narrow(indices, len(texts)), texts))
 
     def columns(self, progress: Progress) -> tuple[Column, ...]:
         def column(place: int) -> Column:
@@ -64,15 +66,14 @@ class Gatherer:
             parts, self._parts[place] = self._parts[place], []
             return join_parts(self.headings[place], parts)
 
-        return tuple(map_ahead(column, range(len(self.headings))))
+        return tuple(map_columns(column, range(len(self.headings)), self.rows))
 
 
 def join_parts(heading: str, parts: Sequence[tuple[np.ndarray, pa.Array]]) -> Column:
     """One column from runs of rows that each have their own labels."""
-    if sum(texts.nbytes for _, texts in parts) >= 2**31:
+    if sum(texts.get_total_buffer_size() for _, texts in parts) >= 2**31:
         raise InputError(f"The column ‘{heading}’ has more than 2 GB of text, which is the limit.")
-    every_text = pa.concat_arrays([pa.array([], pa.string()), *(texts for _, texts in parts)])
-    new_codes, labels = encode(tidy(every_text))
+    new_codes, labels = encode(*(tidy(texts) for _, texts in parts))
     codes = np.empty(sum(len(indices) for indices, _ in parts), new_codes.dtype)
     row = label = 0
     for indices, texts in parts:
@@ -83,8 +84,14 @@ def join_parts(heading: str, parts: Sequence[tuple[np.ndarray, pa.Array]]) -> Co
 
 def tidy(texts: pa.Array) -> pa.Array:
     """Remove the differences that nobody can see: padding, and how accents are stored."""
-    if pc.all(pc.string_is_ascii(texts)).as_py() is False:
-        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFC"), "[\xa0\u202f]", " ")
+    characters = text_bytes(texts)[1]
+    if characters.max(initial=0) < 128:
+        return (
+            texts
+            if characters.min(initial=255) > ord(" ")
+            else pc.ascii_trim(texts, _ASCII_PADDING)
+        )
+    texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFC"), "[\xa0\u202f]", " ")
     return pc.utf8_trim(texts, _PADDING)
 
 
@@ -104,6 +111,15 @@ def spell_cell(value: object) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     return "" if value is None else str(value)
+
+
+def _coded(array: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    coded = array if isinstance(array, pa.DictionaryArray) else array.dictionary_encode()
+    texts, indices = _as_text(coded.dictionary), coded.indices
+    if indices.null_count:
+        indices = indices.cast(pa.int32()).fill_null(len(texts))
+        texts = pa.concat_arrays([texts, BLANK])
+    return indices.to_numpy(), texts
 
 
 def _as_text(values: pa.Array) -> pa.Array:

@@ -35,7 +35,7 @@ _QUOTED_CELL = re.compile(r'(?<![^\t;|,~^\r\n ])"(?:[^"]++|"")*+"(?![^\t;|,~^\r\
 _UNDERLINE = re.compile(r"^(?=.*---)-+(?:([ \t,;|~^])-+)+ *$", re.MULTILINE)
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _TOP_BYTES = 2**18
-_COLUMNS_PER_BLOCK, _MOST_BLOCKS = 250, 8
+_COLUMNS_PER_BLOCK, _MOST_BLOCKS = 500, 4
 
 csv.field_size_limit(limits.MAX_LINE_BYTES)
 
@@ -140,6 +140,7 @@ class _Parser:
         self.skipped: Counter[str] = Counter()
         self._gatherer = Gatherer(_fitted(self.top.headings, rows[self.top.rows :]))
         self._first_misfit: str | None = None
+        self._uncoded = _rarely_repeating(rows[self.top.rows :], len(self._gatherer.headings))
 
     def parse(self, block: bytes) -> tuple[bytes, pa.Table | None, list[tuple[int, str]]]:
         """The block, its table, and its lines of the wrong width. Safe in any thread."""
@@ -170,7 +171,11 @@ class _Parser:
                     ignore_empty_lines=False,
                     invalid_row_handler=on_misfit,
                 ),
-                arrow_csv.ConvertOptions(default_column_type=_CODED_TEXT, check_utf8=False),
+                arrow_csv.ConvertOptions(
+                    column_types={str(place): pa.string() for place in self._uncoded},
+                    default_column_type=_CODED_TEXT,
+                    check_utf8=False,
+                ),
             )
         except pa.ArrowInvalid:
             if not misfits:
@@ -181,7 +186,7 @@ class _Parser:
         self._account_for(misfits, block, table)
         assert table is not None
         for batch in table.to_batches():
-            self._gatherer.add(batch.columns)
+            self._gatherer.add(batch.columns, self._uncoded)
         self._line += count_lines(block)
 
     def finish(self, progress: Progress) -> tuple[Column, ...]:
@@ -245,6 +250,12 @@ def _fitted(headings: list[str], records: list[list[str]]) -> list[str]:
     if any(headings[width:]) or any(map(any, spare)):
         return headings
     return (headings + [""] * width)[:width]
+
+
+def _rarely_repeating(records: list[list[str]], width: int) -> set[int]:
+    """The places of the columns in which all of the first records differ."""
+    columns = zip(*(row for row in records if len(row) == width), strict=True)
+    return {place for place, cells in enumerate(columns) if len(set(cells)) == len(cells) > 100}
 
 
 def _has_text(table: pa.Table) -> bool:

@@ -8,8 +8,10 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from threading import Event
 from typing import IO, cast
 
 from cmr_desktop.core.errors import InputError
@@ -42,10 +44,9 @@ def read_files(paths: Sequence[Path], wanted: Layout, progress: Progress) -> Sou
     sources = []
     for number, path in enumerate(paths):
         share = progress.part(number / len(paths), (number + 1) / len(paths))
-        with opened(path) as file:
-            sha256 = _sha256(file, share.part(0, 0.1))
-            for name, grid in _read(file, path.name, wanted, share.part(0.1, 1)):
-                sources.append(Source.of(grid, name, path.absolute(), sha256))
+        with opened(path) as file, _hashing(path) as sha256:
+            for name, grid in _read(file, path.name, wanted, share):
+                sources.append(Source.of(grid, name, path.absolute(), sha256.result()))
     return stack(sources, progress)
 
 
@@ -81,19 +82,23 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
     raise InputError(f"{path.name} could not be opened. {cause}")
 
 
-def _sha256(file: IO[bytes], progress: Progress) -> str:
-    digest, size = hashlib.sha256(), _size(file)
-    while block := file.read(2**20):
-        digest.update(block)
-        progress.report(min(file.tell() / max(size, 1), 1), "Reading the file")
-    file.seek(0)
-    return digest.hexdigest()
+@contextmanager
+def _hashing(path: Path) -> Iterator[Future[str]]:
+    """The file's SHA-256, worked out meanwhile. It is given up if the reading stops early."""
+    stopped = Event()
 
+    def sha256() -> str:
+        digest = hashlib.sha256()
+        with path.open("rb") as file:
+            while not stopped.is_set() and (block := file.read(2**22)):
+                digest.update(block)
+        return digest.hexdigest()
 
-def _size(file: IO[bytes]) -> int:
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    return size
+    with ThreadPoolExecutor(1, "hashing") as thread:
+        try:
+            yield thread.submit(sha256)
+        finally:
+            stopped.set()
 
 
 def _read(

@@ -190,9 +190,10 @@ def _could_be_headings(row: Row, below: Sequence[Row], figures: list[int]) -> bo
 
 
 def _is_units(row: Row, below: Sequence[Row]) -> bool:
-    figures = [place for place in _figure_columns(below) if place < len(row)]
-    over_figures = [row[place] for place in figures if row[place] not in ("", *USUAL_MISSING)]
-    return bool(over_figures) and all(map(_UNIT.fullmatch, row))
+    if not all(map(_UNIT.fullmatch, row)):
+        return False
+    figures = (place for place in _figure_columns(below) if place < len(row))
+    return any(row[place] not in ("", *USUAL_MISSING) for place in figures)
 
 
 def _repeats_heading(column: Column) -> np.ndarray:

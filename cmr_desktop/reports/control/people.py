@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from cmr_desktop.records.dataset import Column, Dataset, Role, text_bytes
+from cmr_desktop.records.dataset import Column, Dataset, Role
+from cmr_desktop.records.hashing import hashes
 
 _BITS = 22
 NUMBERS = 2**_BITS
-_IDS_AT_A_TIME = 16_000  # few enough to stay in the processor's cache
-_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, as in Fibonacci hashing
-_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,20 +42,7 @@ def patient_numbers(patient: Column) -> np.ndarray:
 
     Matching millions of IDs exactly is slow. Two may share a number, which can only hide more.
     """
-    ends, text = text_bytes(patient.labels)
-    padded = text.tobytes() + bytes(8)
-    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
-    blocks = (ends[at : at + _IDS_AT_A_TIME + 1] for at in range(0, len(ends) - 1, _IDS_AT_A_TIME))
-    return np.concatenate([_hashed(words, block) for block in blocks]).take(patient.codes)
-
-
-def _hashed(words: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    lengths, hashes = np.diff(ends), np.zeros(len(ends) - 1, np.uint64)
-    for start in range(0, lengths.max(), 8):
-        word = words[np.minimum(ends[:-1] + start, ends[-1])]
-        mixed = (hashes ^ (word & _FIRST_BYTES[np.clip(lengths - start, 0, 8)])) * _MIXER
-        hashes = np.where(lengths > start, mixed ^ (mixed >> np.uint64(32)), hashes)
-    return ((hashes * _MIXER) >> np.uint64(64 - _BITS)).astype(np.uint32)
+    return (hashes(patient.labels) >> (64 - _BITS)).astype(np.uint32).take(patient.codes)
 
 
 class Census:
