@@ -8,7 +8,7 @@ from scipy import stats
 from cmr_desktop.clustermap.episodes import ARCHETYPES, archetypes_of, meaning
 from cmr_desktop.clustermap.settings import EpisodeSettings, EpisodeType
 from cmr_desktop.workflows.mapping import change_episodes
-from tests.map_data import DRIVERS, as_frame, demo_frame, extract_of, map_of
+from tests.map_data import DRIVERS, as_frame, demo_frame, extract_of, map_of, plain_mesh
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +50,21 @@ def test_entropy_of_each_column_and_of_the_colours(mapped):
         np.testing.assert_allclose(
             table[heading], colours.groupby(frame.cluster).agg(bits), atol=1e-9
         )
+
+
+def test_driver_scores_against_shuffling(mapped):
+    run, frame = mapped
+    pieces = plain_mesh(run.map.positions, run.segmentation.boxes)
+    kept = np.bincount(pieces)[pieces] > 5
+
+    def within(values):
+        table = pd.crosstab(pieces[kept], values)
+        return np.average(stats.entropy(table, base=2, axis=1), weights=table.sum(axis=1))
+
+    for name, score in run.segmentation.scores.items():
+        values = frame[name].to_numpy()[kept]
+        shuffled = np.random.default_rng(0).permutation(values)
+        assert score == pytest.approx(within(values) / within(shuffled), abs=0.02), name
 
 
 def test_figure_five(mapped):

@@ -163,6 +163,25 @@ def test_estimates_are_tested_on_hidden_practices_and_change_no_record(records, 
     )
 
 
+def test_held_out_estimates_agree_with_pandas(records, frame):
+    trends, typed = update_of(records).trends, frame[~frame.missing]
+    practice = trends.incidence.tally.practice
+    order = practice.named(np.unique(practice.codes))
+    fold, chances = typed["Practice ID"].map(order.index) % 5, []
+    for hidden in (fold == each for each in range(5)):
+        seen, chance = (
+            typed.assign(yes=typed.incident & ~hidden, n=~hidden),
+            typed.incident[~hidden].mean(),
+        )
+        for keys in (["Read Code"], ["Read Code", "band"]):
+            sums = seen.groupby(keys, observed=True)[["yes", "n"]].transform("sum")
+            chance = (sums.yes + 10 * chance) / (sums.n + 10)
+        chances.append(chance[hidden])
+    chance, overall = pd.concat(chances)[typed.index], as_frame(trends.accuracy).iloc[0]
+    assert overall["Estimated incident"] == round(chance.sum())
+    assert overall["Estimate right"] == pytest.approx(((chance >= 0.5) == typed.incident).mean())
+
+
 def test_practices_are_ranked_with_binomial_limits(records, frame):
     ranking = update_of(records).trends.practices
     found, groups = (
@@ -170,8 +189,9 @@ def test_practices_are_ranked_with_binomial_limits(records, frame):
         frame.groupby("Practice ID"),
     )
     np.testing.assert_allclose(found["Missing share"], groups.missing.mean()[found.index])
-    limit = stats.binom.ppf(0.999, found.Records, frame.missing.mean())
-    assert np.abs(found["Upper 99.8%"] * found.Records - limit).max() <= 1
+    for heading, chance in (("Lower 99.8%", 0.001), ("Upper 99.8%", 0.999)):
+        limit = stats.binom.ppf(chance, found.Records, frame.missing.mean())
+        assert np.abs(found[heading] * found.Records - limit).max() <= 1
     worst = as_frame(ranking.table).head(ranking.outliers)
     assert ranking.outliers > 20
     assert worst.System.str.startswith("INPS").all()

@@ -1,6 +1,5 @@
 """From a map and its uploads to everything that the weekly update shows."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from operator import call
@@ -10,8 +9,9 @@ import numpy as np
 from cmr_desktop.clustermap.episodes import episode_column
 from cmr_desktop.clustermap.weekly import alerts, estimation, recording, tables
 from cmr_desktop.clustermap.weekly.conditions import Conditions, code_titles, resolve
+from cmr_desktop.clustermap.weekly.differences import differences
 from cmr_desktop.clustermap.weekly.incidence import Incidence
-from cmr_desktop.clustermap.weekly.monitor import Monitor, NewCode, Trends, Update
+from cmr_desktop.clustermap.weekly.monitor import Monitor, Trends, Update
 from cmr_desktop.clustermap.weekly.placing import Assignment, as_mapped, assign
 from cmr_desktop.clustermap.weekly.tally import (
     INCIDENT,
@@ -20,7 +20,7 @@ from cmr_desktop.clustermap.weekly.tally import (
     recorded_states,
     tally,
 )
-from cmr_desktop.clustermap.weekly.uploads import combine, content_keys
+from cmr_desktop.clustermap.weekly.uploads import Combined, combine
 from cmr_desktop.core.progress import Progress, Stopwatch
 from cmr_desktop.core.threads import thread_team
 from cmr_desktop.records.coding import among
@@ -30,59 +30,57 @@ from cmr_desktop.records.dataset import Dataset, Role
 def analyse(monitor: Monitor, progress: Progress, described: int | None = None) -> Update:
     """`described` is the upload to report on. Weekly counts and alerts always run to the newest."""
     described = len(monitor.uploads) - 1 if described is None else described
-    mapped = as_mapped(monitor.uploads[described].dataset, monitor.run, monitor.baseline)
-    # Nothing else needs the positions, and the rest keeps only one core busy.
-    with thread_team(2) as run_each:
-        tasks = (
-            partial(monitor.run.map.model.place, mapped, replace(progress, on_report=None), 1),
-            partial(_unplaced, monitor, described, progress),
-        )
-        positions, finish = run_each(call, tasks)
-    return finish(positions=positions)
-
-
-def _unplaced(monitor: Monitor, described: int, progress: Progress) -> Callable[..., Update]:
     watch, run, latest = Stopwatch(), monitor.run, monitor.uploads[described].dataset
     with watch.stage("combine"):
         progress.report(0, "Combining the uploads")
         combined = combine(monitor.uploads, monitor.settings.record_id, progress)
-        stacked, kept = combined.stacked, np.flatnonzero(combined.kept)
-        records, own = stacked.take(kept), slice(*combined.starts[described : described + 2])
-    with watch.stage("place"):
-        everyone = assign(stacked, run, monitor.baseline, progress.part(0.2, 0.6))
-        assignment = Assignment(everyone.labels[own].copy(), everyone.reasons[own].copy())
-    with watch.stage("trends"):
-        progress.report(0.6, "Looking for changes")
+        stacked, own = combined.stacked, slice(*combined.starts[described : described + 2])
+        records = stacked.take(np.flatnonzero(combined.kept))
         code = records.or_blank(Role.CODE)
         titles = code_titles(code, records.with_role(Role.TERM))
         conditions = resolve(monitor.settings.conditions, code, titles, monitor.recipe.code_system)
-        chance = np.full(len(stacked), np.nan, np.float16)
-        trends, chance[kept] = _trends(monitor, records, conditions, progress)
+    with watch.stage("analyse"), thread_team(2) as run_each:
+        progress.report(0.2, "Placing the records and looking for changes")
+        quiet = replace(progress, on_report=None)
+        tasks = (
+            partial(_trends, monitor, records, conditions, quiet),
+            partial(run.map.model.place, as_mapped(latest, run, monitor.baseline), quiet, 1),
+            partial(_assigned, monitor, combined, records, own, quiet),
+            partial(differences, monitor, combined, described, titles),
+        )
+        (trends, estimates), positions, (everyone, assignment), changes = run_each(call, tasks)
     with watch.stage("tables"):
         progress.report(0.9, "Making the tables")
-        others, here = _elsewhere_and_here(stacked, own, Role.CODE)
-        fresh = np.flatnonzero((others[1:] == 0) & (here[1:] > 0) & others.any()) + 1
-        fresh = fresh[np.argsort(-here[fresh], stable=True)]
-        known, reporting = _elsewhere_and_here(stacked, own, Role.PRACTICE)
-        return partial(
-            Update,
+        chance = np.full(len(stacked), np.nan, np.float16)
+        chance[combined.kept] = estimates
+        return Update(
             monitor=monitor,
             described=described,
             records=len(records),
-            replaced=len(replaced := combined.replaced[described]),
-            lost=0 if monitor.settings.record_id else _lost(stacked, replaced, own),
-            superseded=int(np.count_nonzero(~combined.kept[own])),
-            strangers=0 if monitor.settings.record_id else _strangers(stacked, own, known == 0),
-            filled_in=_filled_in(monitor, stacked, replaced, own),
-            absent_practices=int(np.count_nonzero((known > 0) & (reporting == 0))),
-            new_codes=tuple(NewCode(titles[at], int(here[at])) for at in fresh),
+            positions=positions,
             assignment=assignment,
-            clusters=tables.clusters_table(monitor, everyone.labels[kept], assignment.labels),
+            clusters=tables.clusters_table(monitor, everyone, assignment.labels),
             set_apart=tables.set_apart_table(latest, run.segmentation.drivers, assignment),
             latest_records=tables.records_table(latest, assignment, chance[own].copy()),
             trends=trends,
             seconds=watch.seconds,
+            **changes,
         )
+
+
+def _assigned(
+    monitor: Monitor, combined: Combined, records: Dataset, own: slice, progress: Progress
+) -> tuple[np.ndarray, Assignment]:
+    """The cluster of every record that counts, and those of one upload, replaced or not."""
+    kept, wanted = combined.kept, combined.kept.copy()
+    wanted[own] = True
+    dataset = records if kept[own].all() else combined.stacked.take(np.flatnonzero(wanted))
+    found = assign(dataset, monitor.run, monitor.baseline, progress)
+    start = np.count_nonzero(wanted[: own.start])
+    own = slice(start, start + own.stop - own.start)
+    return found.labels[kept[wanted]], Assignment(
+        found.labels[own].copy(), found.reasons[own].copy()
+    )
 
 
 def _trends(
@@ -133,40 +131,3 @@ def _trends(
         accuracy=estimation.accuracy_table(counted),
         undated=len(records) - int(counted.records.sum()),
     ), chance
-
-
-def _elsewhere_and_here(stacked: Dataset, own: slice, role: Role) -> tuple[np.ndarray, np.ndarray]:
-    """How many rows have each value, in the other uploads and in this one."""
-    column = stacked.or_blank(role)
-    here = np.bincount(column.codes[own], minlength=len(column.labels))
-    return column.counts - here, here
-
-
-def _lost(stacked: Dataset, replaced: np.ndarray, own: slice) -> int:
-    practice, dates = map(stacked.or_blank, (Role.PRACTICE, Role.DATE))
-    overlaps = dates.codes[own] <= dates.codes[replaced].max(initial=0)
-    before, now = (
-        np.bincount(codes, minlength=len(practice.labels))
-        for codes in (practice.codes[replaced], practice.codes[own][overlaps])
-    )
-    return int((before - now).clip(min=0).sum())
-
-
-def _strangers(stacked: Dataset, own: slice, is_new_practice: np.ndarray) -> int:
-    if not (practice := stacked.with_role(Role.PRACTICE)):
-        return 0
-    is_stored_day = _elsewhere_and_here(stacked, own, Role.DATE)[0] > 0
-    overlaps = is_stored_day[stacked.or_blank(Role.DATE).codes[own]]
-    return int(np.count_nonzero(overlaps & is_new_practice[practice.codes[own]]))
-
-
-def _filled_in(monitor: Monitor, stacked: Dataset, replaced: np.ndarray, own: slice) -> int:
-    settings, record_id = monitor.run.episode_settings, monitor.settings.record_id
-    if not len(replaced) or not (episode := episode_column(stacked, settings)):
-        return 0
-    rows = np.r_[replaced, own]
-    keys = (
-        stacked[record_id].codes[rows] if record_id else content_keys(stacked, rows, episode.name)
-    )
-    is_missing = recorded_states(stacked, settings)[rows] == UNKNOWN
-    return recording.filled_in(keys, rows >= own.start, is_missing)

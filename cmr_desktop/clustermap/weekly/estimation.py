@@ -1,7 +1,10 @@
 """Estimating whether a record with no Episode type was incident. Nothing recorded is changed."""
 
+from math import prod
+
 import numpy as np
 
+from cmr_desktop.clustermap.counting import distinct
 from cmr_desktop.clustermap.weekly.tally import INCIDENT, NOT_INCIDENT, UNKNOWN, Tally
 from cmr_desktop.core.tables import Field, Kind, Table
 from cmr_desktop.records.dataset import MISSING, Dataset, Role
@@ -62,12 +65,16 @@ def chances(tally: Tally, used: np.ndarray | bool = True) -> np.ndarray:
     """
     incident = tally.recorded(INCIDENT) * used
     typed = incident + tally.recorded(NOT_INCIDENT) * used
-    chance = np.full(len(typed), incident.sum() / typed.sum() if typed.any() else np.nan)
-    code = tally.code.codes.astype(np.int64)
-    for group in (code, code * len(tally.band.labels) + tally.band.codes):
-        successes, trials = (np.bincount(group, each)[group] for each in (incident, typed))
+    shape = len(tally.code.labels), len(tally.band.labels)
+    cells = tally.code.codes.astype(np.int64) * shape[1] + tally.band.codes
+    incident, typed = (
+        np.bincount(cells, each, prod(shape)).reshape(shape) for each in (incident, typed)
+    )
+    chance = incident.sum() / typed.sum() if typed.any() else np.nan
+    for axes in (1, ()):
+        successes, trials = (each.sum(axis=axes, keepdims=True) for each in (incident, typed))
         chance = (successes + _PRIOR_RECORDS * chance) / (trials + _PRIOR_RECORDS)
-    return chance
+    return np.take(chance, cells)
 
 
 def estimated_incident(tally: Tally, chance: np.ndarray) -> np.ndarray:
@@ -79,24 +86,27 @@ def estimated_incident(tally: Tally, chance: np.ndarray) -> np.ndarray:
 
 def accuracy_table(tally: Tally) -> Table | None:
     """Hide a fifth of the practices at a time, and estimate the types that they did record."""
-    typed, practices = tally.counts[:, :UNKNOWN], np.unique(tally.practice.codes)
-    fold = np.searchsorted(practices, tally.practice.codes) % _FOLDS
-    chance, commonest = np.full((2, len(fold)), np.nan)
+    practices, place = distinct(tally.practice.codes)
+    fold, yes, no = place % _FOLDS, tally.recorded(INCIDENT), tally.recorded(NOT_INCIDENT)
+    chance, is_commoner = np.full(len(fold), np.nan), np.zeros(len(fold), bool)
     for hidden in (fold == each for each in range(min(_FOLDS, len(practices)))):
-        chance[hidden] = chances(tally, ~hidden)[hidden]
-        commonest[hidden] = typed[~hidden].sum(axis=(0, 2)).argmax()
-    if not (judged := ~np.isnan(chance) & typed.any(axis=(1, 2))).any():
+        np.copyto(chance, chances(tally, ~hidden), where=hidden)
+        is_commoner |= hidden & (np.sum((yes - no) * ~hidden) >= 0)
+    if not len(judged := np.flatnonzero(~np.isnan(chance) & (yes + no > 0))):
         return None
-    typed, chance, rows = typed[judged], chance[judged], np.arange(judged.sum())
-    by_rule = typed[:, INCIDENT, INCIDENT] + typed[:, NOT_INCIDENT, NOT_INCIDENT]
-    guess = np.where(chance >= 0.5, INCIDENT, NOT_INCIDENT)
+    # Those recorded as incident and as not, each by what the rule says.
+    was, was_not = (tally.counts[judged, state].T for state in (INCIDENT, NOT_INCIDENT))
+    yes, no, chance = yes[judged], no[judged], chance[judged]
+    unruled = was[UNKNOWN] + was_not[UNKNOWN]
     measures = (
-        typed.sum(axis=(1, 2)),
-        typed[:, :, :UNKNOWN].sum(axis=(1, 2)),
-        by_rule + typed[rows, guess, UNKNOWN],
-        typed[rows, commonest[judged].astype(int)].sum(axis=1),
-        typed[:, INCIDENT].sum(axis=1),
-        typed[:, :, INCIDENT].sum(axis=1) + chance * typed[:, :, UNKNOWN].sum(axis=1),
+        yes + no,
+        yes + no - unruled,
+        was[INCIDENT]
+        + was_not[NOT_INCIDENT]
+        + np.where(chance >= 0.5, was[UNKNOWN], was_not[UNKNOWN]),
+        np.where(is_commoner[judged], yes, no),
+        yes,
+        was[INCIDENT] + was_not[INCIDENT] + chance * unruled,
     )
     system, names = tally.system.codes[judged], ["All"]
     systems = np.unique(system) if tally.system.name else np.zeros(0, int)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -47,13 +48,13 @@ class Incidence:
         column = {Breakdown.AGE: tally.band, Breakdown.PRACTICE: tally.practice}.get(
             breakdown, tally.region
         )
-        counted = self.included[tally.practice.codes]
-        groups = np.unique(column.codes[counted])
+        rows = self._included_rows
+        groups = rows[:0] if breakdown is Breakdown.NONE else np.unique(column.codes[rows])
         if condition is not None:
-            counted = counted & self.conditions.codes_of(condition)[tally.code.codes]
+            rows = rows[self.conditions.codes_of(condition).take(self._included_codes)]
 
         def total(values: np.ndarray) -> np.ndarray:
-            table = tally.by_week(column, np.where(counted, values, 0))
+            table = tally.by_week(column, values, rows)
             return table.sum(axis=0) if breakdown is Breakdown.NONE else table[groups].T.ravel()
 
         each = 1 if breakdown is Breakdown.NONE else len(groups)
@@ -109,6 +110,14 @@ class Incidence:
         table = Table(f"Weekly incidence: {name}", tuple(fields))
         words = "Estimated incident episodes, between those recorded and the most there can be."
         return Figure(table.title, table, "Week", (ESTIMATE, RECORDED, AT_MOST), words)
+
+    @cached_property
+    def _included_rows(self) -> np.ndarray:
+        return np.flatnonzero(self.included.take(self.tally.practice.codes))
+
+    @cached_property
+    def _included_codes(self) -> np.ndarray:
+        return self.tally.code.codes[self._included_rows]
 
     def _people(self, group_of_row: np.ndarray, groups: int) -> np.ndarray:
         """Groups by weeks. A practice is shared among groups as its records are."""

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from cmr_desktop.clustermap.counting import distinct
 from cmr_desktop.clustermap.weekly.calendar import week_name
 from cmr_desktop.clustermap.weekly.tally import UNKNOWN, Tally
 from cmr_desktop.core.tables import Field, Figure, Kind, Table
@@ -110,17 +108,3 @@ def _trend(
     )
     table = Table(f"Missing Episode type by {noun.lower()} and week", fields, order[who])
     return Figure(table.title, table, "Week", (SHARE,), "The share with no Episode type, by week.")
-
-
-def filled_in(keys: np.ndarray, is_new: np.ndarray, is_missing: np.ndarray) -> int:
-    """How many records that had no type now have one, given keys to the rest of each record."""
-    blanks, before = np.unique(keys[is_missing & ~is_new], return_counts=True)
-    still = np.sort(keys[is_missing & is_new])
-    suspects = blanks[before > still.searchsorted(blanks, "right") - still.searchsorted(blanks)]
-    rows = np.flatnonzero(pc.is_in(keys, pa.array(suspects)).to_numpy(zero_copy_only=False))
-    found, record = distinct(keys[rows])
-    cells = record.astype(np.int64) * 4 + 2 * is_new[rows] + is_missing[rows]
-    was_typed, was_missing, now_typed, now_missing = (
-        np.bincount(cells, minlength=4 * len(found)).reshape(-1, 4).T
-    )
-    return int(np.minimum(was_missing - now_missing, now_typed - was_typed).clip(min=0).sum())

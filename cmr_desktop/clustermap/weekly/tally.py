@@ -1,6 +1,7 @@
 """Dated records, counted by week, code, age band, practice, system and region."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -31,18 +32,24 @@ class Tally:
     region: Column
     counts: np.ndarray  # by row, what was recorded, and what the rule says
 
-    @property
+    @cached_property
     def records(self) -> np.ndarray:
-        return self.counts.sum(axis=(1, 2))
+        return self._by_state.sum(axis=0)
 
     def recorded(self, state: int) -> np.ndarray:
-        return self.counts[:, state].sum(axis=1)
+        return self._by_state[state]
 
-    def by_week(self, column: Column, values: np.ndarray) -> np.ndarray:
+    @cached_property
+    def _by_state(self) -> np.ndarray:
+        return np.einsum("rsk->sr", self.counts, order="C")  # `sum` is slow along a short axis
+
+    def by_week(
+        self, column: Column, values: np.ndarray, rows: np.ndarray | slice = slice(None)
+    ) -> np.ndarray:
         """Sum a value for each row into a table of the column's labels by weeks."""
         shape = len(column.labels), len(self.calendar.weeks)
-        cells = column.codes.astype(np.int64) * shape[1] + self.week
-        return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
+        cells = column.codes[rows].astype(np.int64) * shape[1] + self.week[rows]
+        return np.bincount(cells, values[rows], shape[0] * shape[1]).reshape(shape)
 
 
 def recorded_states(dataset: Dataset, settings: EpisodeSettings) -> np.ndarray:

@@ -69,6 +69,8 @@ def without_overlap(
 def content_keys(dataset: Dataset, rows: np.ndarray, apart_from: str = "") -> np.ndarray:
     """Equal for rows that agree in every column but the ignored, which may be row numbers."""
     columns = (c for c in dataset.columns if c.role is not Role.IGNORED and c.name != apart_from)
+    if 2 * len(rows) > len(dataset):  # one gather of the keys then beats one for each column
+        return row_keys(list(columns))[rows]
     return row_keys([column.take(rows) for column in columns])
 
 
