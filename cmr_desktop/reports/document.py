@@ -8,6 +8,7 @@ from functools import cached_property
 from cmr_desktop.reports.control.protected import Protected
 
 CONFIDENTIAL = "CONFIDENTIAL: exact counts or single records. Not for release."
+MOST_PRINTED_COLUMNS = 40  # the last, which may be a sum, is always one of them
 
 
 class Shape(Enum):
@@ -119,9 +120,14 @@ def footnote(table: Protected, printed: bool = True) -> str:
     notes = [table.note]
     if table.rows_left_out:
         notes.append("Rows that would name something rare are left out.")
-    if printed and len(table) > table.printed:
+    shortened = [f"the first {table.printed:,} of {len(table):,} rows"] * (
+        len(table) > table.printed
+    )
+    if len(table.columns) > MOST_PRINTED_COLUMNS:
+        shortened.append(f"{MOST_PRINTED_COLUMNS} of {len(table.columns):,} columns")
+    if printed and shortened:
         notes.append(
-            f"The first {table.printed:,} of {len(table):,} rows are printed; the Excel and CSV "
-            "files have them all."
+            f"{' and '.join(shortened).capitalize()} are printed; the Excel and CSV files have "
+            "them all."
         )
     return " ".join(filter(None, notes))

@@ -11,6 +11,7 @@ from cmr_desktop import __version__
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.files import replacing, writing_to
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.threads import thread_team
 from cmr_desktop.project.archive import SUFFIX
 from cmr_desktop.project.report_settings import Format
 from cmr_desktop.records.coding import free_name
@@ -73,11 +74,12 @@ def write_files(files: Mapping[Path, bytes], progress: Progress) -> None:
 
 def pack_files(document: Document, progress: Progress) -> dict[str, bytes]:
     """Every format, a CSV behind each table and figure, and a manifest of their hashes."""
-    draw_figures(document, progress.part(0, 0.4))
-    files = {}
-    for done, (kind, suffix) in enumerate(SUFFIXES.items()):
-        progress.report(0.4 + 0.15 * done, f"Writing the {kind} report")
-        files[f"report{suffix}"] = _writer(kind)(document, progress)
+    draw_figures(document, progress.part(0, 0.5))
+    progress.report(0.5, "Writing the reports")
+    # Half of the PDF's time goes on compressing pictures, and the others are written meanwhile.
+    with thread_team(2) as run_each:
+        written = run_each(lambda write: write(document, progress), map(_writer, SUFFIXES))
+        files = dict(zip((f"report{suffix}" for suffix in SUFFIXES.values()), written, strict=True))
     titles = {}
     for exhibit, number in document.numbers.items():
         word, digits = number.lower().split()

@@ -46,6 +46,17 @@ def test_a_tables_note_is_never_alone_on_a_page():
         assert f"row{rows - 1}" in last
 
 
+def test_a_very_wide_table_is_printed_in_part_and_says_so():
+    control = Control(None)
+    table = control.protect(Draft("Wide", [Words(f"C{n}x", ["a"]) for n in range(60)]))
+    files = pack_files(titled("", control, [Section("Result", [table])]), PROGRESS)
+    for name in ("report.pdf", "report.docx", "report.html"):
+        text = text_of(name, files[name])
+        assert "40 of 60 columns are printed" in text
+        assert [f"C{n}x" in text for n in (38, 39, 58, 59)] == [True, False, False, True]
+    assert len(csv_rows(files["tables/table-01-wide.csv"])[0]) == 60
+
+
 def test_awkward_text_stays_text_in_every_format(tmp_path):
     frame = demo_frame(3000)
     terms = frame["Read Term"].value_counts().index

@@ -9,6 +9,7 @@ import numpy as np
 from reportlab.pdfbase.pdfmetrics import stringWidth
 
 from cmr_desktop.reports.control.protected import Cells, Protected
+from cmr_desktop.reports.document import MOST_PRINTED_COLUMNS
 from cmr_desktop.reports.formats.fonts import BOLD, REGULAR
 
 ACCENT, INK, MUTED, RULE, TINT, WARNING = (
@@ -43,7 +44,8 @@ def width_of(text: str, bold: bool = False) -> float:
 
 def printed_columns(table: Protected) -> list[Cells]:
     rows = np.r_[: min(len(table), table.printed), len(table) : len(table) + table.has_total]
-    return [column.take(rows) for column in table.columns]
+    first, last = table.columns[:-1], table.columns[-1]
+    return [column.take(rows) for column in (*first[: MOST_PRINTED_COLUMNS - 1], last)]
 
 
 def gutters(columns: list[Cells]) -> list[float]:

@@ -135,8 +135,9 @@ def _add_block(file: Any, document: Document, block: Block) -> None:
 
 def _add(file: Any, *elements: str) -> None:
     """As XML, since python-docx takes seconds to fill a long table cell by cell."""
-    for element in parse_xml(f"<w:body {_W}>{''.join(elements)}</w:body>"):
-        file.element.body[-1].addprevious(element)
+    for element in elements:
+        # Without a namespace of its own, an element takes quadratic time to move.
+        file.element.body[-1].addprevious(parse_xml(element.replace(">", f" {_W}>", 1)))
 
 
 def _run(text: str, bold: bool = False) -> str:
