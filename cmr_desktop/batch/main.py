@@ -1,20 +1,13 @@
 """`cmr-batch`: the window's workflows, from a command line."""
 
 import argparse
+import atexit
+import gc
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 from cmr_desktop import __version__
-from cmr_desktop.batch import (
-    cluster_map,
-    inspect,
-    predict,
-    report,
-    screen,
-    self_test,
-    simulate,
-    update,
-)
 from cmr_desktop.core.errors import InputError, describe_safely
 from cmr_desktop.core.progress import Progress
 
@@ -22,6 +15,18 @@ BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 1, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    with _start_up() if arguments is None else nullcontext():
+        from cmr_desktop.batch import (
+            cluster_map,
+            inspect,
+            predict,
+            report,
+            screen,
+            self_test,
+            simulate,
+            update,
+        )  # fmt: skip
+
     parser = argparse.ArgumentParser(
         prog="cmr-batch", description="Analyse an extract of medical records, with no window."
     )
@@ -44,6 +49,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"cmr-batch: internal error\n{describe_safely(error)}", file=sys.stderr)
         return INTERNAL_ERROR
     return 0
+
+
+@contextmanager
+def _start_up() -> Iterator[None]:
+    """Searching the libraries for garbage, as they load and at exit, takes a fifth of a second."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
 
 
 def _announcer() -> Callable[[float, str], None]:

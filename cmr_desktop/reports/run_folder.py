@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -40,19 +41,19 @@ def write_run_folder(
     folder: Path,
     records: pa.Table,
     summary: Mapping[str, object],
-    contents: Contents | None = None,
-    key: Key | None = None,
+    contents: Contents,
+    key: Key | None,
 ) -> None:
     """`records` holds numbers only, so nothing in it needs quoting."""
-    names = NAMES if contents else NAMES[:-1]
-    with replacing(*(folder / name for name in names)) as (notice, table, digest, *project):
+    with replacing(*(folder / name for name in NAMES)) as (notice, table, digest, project):
         notice.write_text(NOTICE, encoding="utf-8")
-        with table.open("wb") as file:
+        digest.write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+        # One mostly waits for the disk, and the other mostly spells numbers.
+        with ThreadPoolExecutor(1, "saving") as thread, table.open("wb") as file:
+            saving = thread.submit(archive.write, project, contents, key, Progress())
             file.write(f"{','.join(records.column_names)}\n".encode())
             file.writelines(map_ahead(_as_lines, records.to_batches(_ROWS_AT_A_TIME)))
-        digest.write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n", encoding="utf-8")
-        if contents:
-            archive.write(project[0], contents, key, Progress())
+            saving.result()
 
 
 def _as_lines(rows: pa.RecordBatch) -> pa.Buffer:

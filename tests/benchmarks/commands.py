@@ -4,6 +4,7 @@ python -m tests.benchmarks.commands [--commands map,update] [--sizes usual] [--t
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from cmr_desktop.records.demo_week import following_week
 from cmr_desktop.workflows.opening import open_files
 from tests.benchmarks.opening import in_new_process
 
+CHECKOUT = Path(__file__).parents[2]
 SIZES = ("small", "usual", "large")  # large is ten times usual
 COMMANDS = {
     "inspect": "first.csv",
@@ -93,7 +95,7 @@ def measure(arguments, folder):
     began = time.perf_counter()
     with (folder / "log").open("wb") as log:
         command = [sys.executable, "-m", "cmr_desktop.batch", *arguments]
-        checkout = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+        checkout = os.environ | {"PYTHONPATH": str(CHECKOUT)}
         process = subprocess.Popen(command, cwd=folder, env=checkout, stdout=log, stderr=log)
         _, status, used = os.wait4(process.pid, 0)
     if status:
@@ -120,6 +122,7 @@ def main():
     for option, every in {"commands": COMMANDS, "sizes": SIZES, "tables": TABLES}.items():
         parser.add_argument(f"--{option}", default=",".join(every), help="default: %(default)s")
     args = parser.parse_args()
+    compileall.compile_dir(CHECKOUT / "cmr_desktop", quiet=1)  # as an installation does
     print(f"{'command':10} {'table':10} {'size':>10} {'':8} {'wall s':>7} {'CPU s':>7} {'MB':>6}")
     for name in args.tables.split(","):
         for size in args.sizes.split(","):

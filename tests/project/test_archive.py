@@ -1,3 +1,4 @@
+import hashlib
 import json
 import zipfile
 from dataclasses import replace
@@ -113,6 +114,12 @@ def test_a_passphrase_hides_everything_but_the_manifest(contents, path):
             archive.read(path, attempt, UNWATCHED)
     decomposed = "three plain wo\N{COMBINING DIAERESIS}rds"
     assert archive.read(path, decomposed, UNWATCHED)[0].audit == contents.audit
+
+
+def test_the_key_is_scrypt_as_documented():
+    salt, costs = "ab" * 16, {"n": 2**17, "r": 8, "p": 1, "dklen": 32, "maxmem": 2**28}
+    expected = hashlib.scrypt(b"three plain words", salt=bytes.fromhex(salt), **costs)
+    assert Key.of("three plain words", salt).secret == expected
 
 
 @pytest.fixture(scope="module")
