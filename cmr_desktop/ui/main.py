@@ -3,12 +3,17 @@
 import argparse
 import gc
 import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QDeadlineTimer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox
 
+from cmr_desktop.ui import preloading
 from cmr_desktop.ui.error_log import log_error, log_path
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.preferences import Preferences
@@ -17,9 +22,10 @@ from cmr_desktop.ui.widgets.questions import tell
 from cmr_desktop.ui.window import TITLE, MainWindow
 
 # The window's thread waits this long for a busy worker each time that Qt calls into Python.
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.00005
+_POLL_SECONDS = 0.005
 _EXPOSURE_MS = 300
-_BETWEEN_TABS_MS = 60
+_BETWEEN_STEPS_MS = 20
 _COLLECTION_MS = 1000
 
 
@@ -49,7 +55,9 @@ def start(application: QApplication) -> MainWindow:
     collector = QTimer(window, interval=_COLLECTION_MS)
     collector.timeout.connect(_collect_garbage)
     collector.start()
-    QTimer.singleShot(_BETWEEN_TABS_MS, window, lambda: _prepare(window))
+    prepare = partial(_prepare, window, preloading.LIBRARIES)
+    importing = Job(lambda _: preloading.for_the_other_tabs(), on_end=prepare)
+    window.workspace.jobs.start_long(importing)
     return window
 
 
@@ -60,20 +68,34 @@ def _appear(window: QMainWindow) -> None:
         window.showMaximized()
     else:
         window.show()
-    patience = QDeadlineTimer(_EXPOSURE_MS)  # a window that starts minimised is never exposed
-    while not (window.windowHandle().isExposed() or patience.hasExpired()):
+    # The window is painted, and so never "not responding". Keys and clicks wait, and are kept.
+    _paint_until(window.windowHandle().isExposed, QDeadlineTimer(_EXPOSURE_MS))
+    with ThreadPoolExecutor(1, "imports") as thread:
+        imported = thread.submit(preloading.for_the_first_tab)
+        _paint_until(imported.done, QDeadlineTimer(QDeadlineTimer.ForeverConstant.Forever))
+
+
+def _paint_until(is_ready: Callable[[], bool], patience: QDeadlineTimer) -> None:
+    """A window that starts minimised is never exposed."""
+    while not (is_ready() or patience.hasExpired()):
+        time.sleep(_POLL_SECONDS)
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
-    QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
 
-def _prepare(window: MainWindow) -> None:
-    """Build the other tabs one at a time, so that the window answers meanwhile."""
-    if window.tabs.build_next():
-        QTimer.singleShot(_BETWEEN_TABS_MS, window, lambda: _prepare(window))
-    elif window.isVisible():
-        from cmr_desktop.workflows.mapping import preload
+def _prepare(window: MainWindow, libraries: Sequence[Callable[[], None]]) -> None:
+    """Build the other tabs and then load the libraries, one at a time, and only while idle."""
+    jobs = window.workspace.jobs
 
-        window.workspace.jobs.start_long(Job(lambda _: preload(), lambda _: gc.freeze()))
+    def go_on(remaining: Sequence[Callable[[], None]]) -> None:
+        gc.freeze()
+        QTimer.singleShot(_BETWEEN_STEPS_MS, window, lambda: _prepare(window, remaining))
+
+    if not jobs.idle:
+        QTimer.singleShot(_COLLECTION_MS, window, lambda: _prepare(window, libraries))
+    elif window.tabs.build_next():
+        go_on(libraries)
+    elif libraries:
+        jobs.start_long(Job(lambda _: libraries[0](), on_end=lambda: go_on(libraries[1:])))
 
 
 def _collect_garbage() -> None:

@@ -67,6 +67,13 @@ def use_scheme(scheme: Qt.ColorScheme) -> None:
     apply_theme(application, dark=scheme is Qt.ColorScheme.Dark)
 
 
+def drop_style_sheet() -> None:
+    """To replace a sheet takes Qt five times as long as to drop it and set another."""
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    application.setStyleSheet("")
+
+
 def apply_theme(application: QApplication, dark: bool) -> None:
     chosen = DARK if dark else LIGHT
     palette = QPalette(QColor(chosen.surface), QColor(chosen.window))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QActionGroup, QCloseEvent, QIcon, QKeySequence
 from PySide6.QtWidgets import QMainWindow
 
@@ -12,7 +12,7 @@ from cmr_desktop.core.resources import resource
 from cmr_desktop.ui.lazy_tabs import LazyTabs
 from cmr_desktop.ui.preferences import Preferences
 from cmr_desktop.ui.tabs.data.opening_screen import OpeningScreen
-from cmr_desktop.ui.theme import use_scheme
+from cmr_desktop.ui.theme import drop_style_sheet, use_scheme
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.menus import add_action
 from cmr_desktop.ui.widgets.parts import GAP, holder, label, stack
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 TITLE = "CMR Desktop"
 _ANNOUNCEMENT_MS = 8000
+_BREATH_MS = 10
 _MENUS = ("&File", "&Edit", "&View", "&Help")
 _SCHEMES = {
     "As the &system": Qt.ColorScheme.Unknown,
@@ -221,8 +222,14 @@ class MainWindow(QMainWindow):
         self.menuBar().addMenu(self.help)
 
     def _choose_scheme(self, scheme: Qt.ColorScheme) -> None:
+        def show() -> None:
+            use_scheme(scheme)
+            self.setUpdatesEnabled(True)
+
         self.preferences.scheme = scheme
-        use_scheme(scheme)
+        self.setUpdatesEnabled(False)
+        drop_style_sheet()
+        QTimer.singleShot(_BREATH_MS, self, show)
 
     def _open_stays(self) -> None:
         self.tabs.setCurrentWidget(self.prediction_tab)

@@ -11,12 +11,13 @@ import os
 import random
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from pyarrow import csv
-from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QMessageBox, QTabBar
 
@@ -95,7 +96,7 @@ class Case:
         self.measure("Reopen", window.files.choose_and_open)
         for name, move in moves_in(window, self._rng):
             if name in ("View: Dark", "View: Light"):
-                self.measure(name, move, False)
+                self.measure(name, lambda move=move: (move(), _spin(300)), False)
         window.files.new()
 
     def sweep(self, outer=()):
@@ -203,6 +204,11 @@ CASES = {
 }
 
 
+def _spin(milliseconds):
+    QTimer.singleShot(milliseconds, (loop := QEventLoop()).quit)
+    loop.exec()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
@@ -212,7 +218,7 @@ def main():
     with tempfile.TemporaryDirectory() as preferences:
         os.environ["XDG_CONFIG_HOME"] = preferences
         watch = Stopwatch(start(QApplication([])), options.all)
-        watch.measure("Start-up, once the window answers", lambda: None)
+        watch.measure("Start-up, once the window answers", partial(_spin, 2000))
         for name in options.cases or CASES:
             print(name)
             watch.stalls.clear()

@@ -12,6 +12,7 @@ from cmr_desktop.ui.widgets.roc_chart import RocChart
 _TYPED = ("", "a", "acute", "5", "18, 65", "H33", "=1+1", "<b>é</b>", "three unrelated words")
 _KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Up, Qt.Key.Key_Home, Qt.Key.Key_Plus, Qt.Key.Key_Return)
 _WHOLES = widgets.QAbstractSpinBox | widgets.QLineEdit | widgets.QTableView
+_LONGEST_MENU = 15  # beyond this, it is a list of values
 _LEFT = Qt.MouseButton.LeftButton
 
 
@@ -82,7 +83,8 @@ def _moves_of(widget, name, rng):
 
 def _menu_moves(name, menu):
     menu.aboutToShow.emit()
-    for action in menu.actions():
+    entries = menu.actions()
+    for action in entries if len(entries) < _LONGEST_MENU else (entries[0], entries[-1]):
         if action.menu():
             yield from _menu_moves(name, action.menu())
         elif action.isEnabled() and not action.isSeparator():

@@ -192,6 +192,14 @@ def test_tables_sort_filter_and_copy_after_one_confirmation(tab, settle):
     assert {row[1].partition(" · ")[0] for row in rows} == {"INPS Vision Enterprise"}
 
 
+def test_typing_in_a_table_filters_it(tab, settle, qtbot):
+    view = tab.tables.clusters
+    qtbot.keyClick(view.grid, "v")
+    settle()
+    assert view.search.text() == "v"
+    assert 0 < view.model.rowCount() < len(view.model.table)
+
+
 def test_an_episode_column_can_be_chosen_and_mapped(map_file, settle):
     frame = demo_frame(1500).rename(columns={"Episode": "Kind"})
     tab = map_file(frame.assign(Kind=frame.Kind.map({"F": "1", "N": "2", "O": "3", "": ""})))

@@ -44,9 +44,9 @@ def test_the_demo_is_one_click_from_the_opening_screen(window, settle, monkeypat
     settle()
     assert window.tabs.currentWidget() is tab
     assert window.workspace.project.extract.synthetic
-    assert "has the highest AUC" in tab.comparison.verdict.text()
-    assert "‘Days to readmission’" in tab.comparison.caution.text
-    assert tab.comparison.details.models.table.model.rowCount() == len(Model)
+    assert "has the highest AUC" in tab.comparison.content.verdict.text()
+    assert "‘Days to readmission’" in tab.comparison.content.caution.text
+    assert tab.comparison.content.details.models.table.model.rowCount() == len(Model)
 
 
 def test_compare_asks_for_the_outcome_and_what_is_known_afterwards(tab, settle):
@@ -107,7 +107,7 @@ def test_stop_keeps_the_finished_repeats(tab, window, settle, qtbot):
     tab.progress.cancel_button.click()
     settle()
     assert 0 < window.workspace.project.prediction.repeats < 100
-    assert "of 100 planned" in tab.comparison.basis.text()
+    assert "of 100 planned" in tab.comparison.content.basis.text()
     assert tab.setup.compare_button.isEnabled()
 
 
@@ -121,9 +121,9 @@ def test_unfinished_results_do_not_reach_another_project(tab, window, settle, qt
 
 
 def test_the_threshold_moves_by_keyboard_and_by_typing(compared, qtbot):
-    details = compared.comparison.details
+    details = compared.comparison.content.details
     details.setCurrentIndex(1)
-    curves = details.curves
+    curves = details.curves.content
 
     def sensitivity():
         return curves.table.model.table["Share"].values[0]
@@ -135,31 +135,31 @@ def test_the_threshold_moves_by_keyboard_and_by_typing(compared, qtbot):
     curves.threshold.setValue(30)
     assert sensitivity() < 0.5
     details.setCurrentIndex(2)
-    assert "calibration slope" in details.calibration.sentence.text()
+    assert "calibration slope" in details.calibration.content.sentence.text()
 
 
 def test_other_records_make_it_stale_and_can_validate_it(compared, window, settle):
     compared.pages.setCurrentIndex(1)
-    assert not compared.later.open_button.isEnabled()
+    assert not compared.later.content.open_button.isEnabled()
     open_frame(window, stays(900, seed=2))
     assert "out of date" in compared.stale.text
-    compared.later.open_button.click()
+    compared.later.content.open_button.click()
     settle()
-    assert "on its own test records" in compared.later.sentence.text()
+    assert "on its own test records" in compared.later.content.sentence.text()
     window.workspace.undo()
     window.workspace.undo()
     assert not compared.stale.text
-    assert not compared.later.sentence.text()
+    assert not compared.later.content.sentence.text()
 
 
 def test_matching_and_an_audited_export(compared, window, settle, monkeypatch, tmp_path):
     compared.pages.setCurrentIndex(2)
-    assert not compared.controls.pairs_button.isEnabled()
-    compared.controls.match_button.click()
+    assert not compared.controls.content.pairs_button.isEnabled()
+    compared.controls.content.match_button.click()
     settle()
-    assert "were matched" in compared.controls.sentence.text()
+    assert "were matched" in compared.controls.content.sentence.text()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "f.csv"), ""))
-    compared.controls.features_button.click()
+    compared.controls.content.features_button.click()
     press(compared, "Choose where…")
     settle()
     assert len((tmp_path / "f-CONFIDENTIAL.csv").read_text().splitlines()) == 1502
@@ -180,7 +180,11 @@ def test_everything_reopens_as_it_was_and_up_to_date(compared, window, settle, t
     def sentences():
         for page in range(tab.pages.count()):
             tab.pages.setCurrentIndex(page)
-        shown = tab.comparison.verdict, tab.controls.sentence, tab.simulation.sentence
+        shown = (
+            tab.comparison.content.verdict,
+            tab.controls.content.sentence,
+            tab.simulation.content.sentence,
+        )
         return [label.text() for label in shown]
 
     tab.controller.match(1)
@@ -199,10 +203,10 @@ def test_everything_reopens_as_it_was_and_up_to_date(compared, window, settle, t
 
 def run_a_small_study(tab, settle):
     tab.pages.setCurrentIndex(3)
-    tab.simulation.scenario.setCurrentIndex(1)
-    tab.simulation.rows.setValue(1000)
-    tab.simulation.repeats.setValue(1)
-    tab.simulation.run_button.click()
+    tab.simulation.content.scenario.setCurrentIndex(1)
+    tab.simulation.content.rows.setValue(1000)
+    tab.simulation.content.repeats.setValue(1)
+    tab.simulation.content.run_button.click()
     settle()
 
 
@@ -210,7 +214,7 @@ def test_the_simulation_needs_no_extract(window, settle):
     tab = window.prediction_tab
     run_a_small_study(tab, settle)
     assert list(window.workspace.project.study.scorecards) == [1]
-    assert 0.788 in tab.simulation.tables.model.table["AUC (paper)"].values
+    assert 0.788 in tab.simulation.content.tables.model.table["AUC (paper)"].values
 
 
 def test_results_say_when_the_settings_have_changed(compared, settle):

@@ -3,6 +3,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog, QLabel
 
 from cmr_desktop.screening.settings import Method, Part, Score
+from cmr_desktop.ui.widgets.deferred import Deferred
 from tests.encounter_data import encounters, without, written
 from tests.gui.driving import dialog_of
 
@@ -25,9 +26,11 @@ def run(tab, settle):
     return run_it
 
 
-def show(tab, page, settle):
-    tab.pages.setCurrentWidget(page)
+def show(tab, title, settle):
+    titles = [tab.pages.tabText(at) for at in range(tab.pages.count())]
+    tab.pages.setCurrentIndex(titles.index(title))
     settle()
+    return tab.pages.currentWidget().findChild(Deferred).content
 
 
 def test_the_demo_runs_in_two_clicks_and_fills_every_page(window, settle):
@@ -42,8 +45,8 @@ def test_the_demo_runs_in_two_clicks_and_fills_every_page(window, settle):
     tab.setup.run_button.click()
     settle()
     assert "coded as asthma" in tab.headline.text() and "‘Diagnosis 1’" in tab.details.text()
-    for page in map(tab.pages.widget, range(tab.pages.count() - 1)):
-        show(tab, page, settle)
+    for title in map(tab.pages.tabText, range(tab.pages.count() - 1)):
+        page = show(tab, title, settle)
         assert page.table.model.rowCount() > 1
     assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 728
 
@@ -54,8 +57,8 @@ def test_the_cutoff_moves_by_mouse_keyboard_and_button(window, tab, run, settle,
         cutoff = result.cutoffs[Score.COMBINED]
         return (result.scored.scores[result.cohort.labels] >= cutoff.value).mean(), cutoff
 
-    first, page = run(), tab.accuracy
-    show(tab, page, settle)
+    first = run()
+    page = show(tab, "Accuracy", settle)
     place = page.chart.mapFromScene(page.chart.getViewBox().mapViewToScene(QPointF(0.02, 0.4)))
     qtbot.mouseClick(page.chart.viewport(), Qt.MouseButton.LeftButton, pos=place)
     qtbot.waitUntil(lambda: tab.controller.run is not first)
@@ -69,11 +72,11 @@ def test_the_cutoff_moves_by_mouse_keyboard_and_button(window, tab, run, settle,
     page.find_button.click()
     assert 0.95 <= chosen()[0] < 0.96
 
-    show(tab, tab.review, settle)
-    listed = tab.review.table.model.rowCount()
+    review = show(tab, "For review", settle)
+    listed = review.table.model.rowCount()
     window.workspace.undo()
     settle()
-    assert tab.review.table.model.rowCount() < listed
+    assert review.table.model.rowCount() < listed
 
 
 def test_another_condition_is_defined_by_codes_or_by_values(tab, run, settle):
@@ -124,8 +127,8 @@ def test_fields_and_settings_reach_the_run(tab, run, settle):
     inputs = result.screen.inputs
     assert "Ethnicity" in inputs and not {"Triage note", "Diagnosis 1"} & set(inputs)
     assert inputs["Diagnosis 2"] is Part.ADMITTING and len(result.case_patterns.patterns) == 2
-    show(tab, tab.review, settle)
-    assert tab.review.table.model.table["Encounter ID"].text(0).startswith("E0")
+    review = show(tab, "For review", settle)
+    assert review.table.model.table["Encounter ID"].text(0).startswith("E0")
 
 
 def test_the_papers_set_up_is_marked_as_inflated(tab, run, settle):
@@ -167,19 +170,18 @@ def test_a_reopened_screen_takes_titles_scores_new_files_and_goes_out_of_date(
     )
     tab.controller.load_titles(titles, of_procedures=False)
     settle()
-    assert tab.patterns.table.model.table["Term"].matches("Whistling").any()
+    assert show(tab, "Patterns", settle).table.model.table["Term"].matches("Whistling").any()
 
     later = written(without(encounters(400, 1), "Flag", "APR-DRG"), tmp_path / "later.csv")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(later), ""))
-    tab.new_file.choose_button.click()
+    new_file = show(tab, "New file", settle)
+    new_file.choose_button.click()
     settle()
-    assert (
-        "Scored 400 of 400" in tab.new_file.sentence.text() and tab.new_file.table.model.rowCount()
-    )
+    assert "Scored 400 of 400" in new_file.sentence.text() and new_file.table.model.rowCount()
 
     window.data_tab.open_paths([written(encounters(500, 2), tmp_path / "other.csv")])
     settle()
     assert "out of date" in tab.caution.text
     tab.caution.remedy_button.click()
     settle()
-    assert "other.csv" in tab.new_file.sentence.text()
+    assert "other.csv" in new_file.sentence.text()

@@ -20,11 +20,23 @@ FIRST_WINDOW = """
 import sys
 from PySide6.QtWidgets import QApplication
 from cmr_desktop.ui import main
-appear = main._appear
-main._appear = lambda window: (appear(window), print(*sys.modules))
+first_tab = main.preloading.for_the_first_tab
+main.preloading.for_the_first_tab = lambda: (print(*sys.modules), first_tab())
+main.preloading.for_the_other_tabs = lambda: None
 window = main.start(QApplication([]))
 assert window.data_tab.opening_screen.isVisible()
 print(*sys.modules)
+"""
+IMPORTED_ASIDE = """
+import gc, threading
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
+from cmr_desktop.ui import preloading
+application = QApplication([])
+for step in (preloading.for_the_first_tab, preloading.for_the_other_tabs):
+    (thread := threading.Thread(target=step)).start()
+    thread.join()
+print([each for each in gc.get_objects() if isinstance(each, QObject)] == [application])
 """
 
 
@@ -57,6 +69,10 @@ def test_the_first_window_waits_for_no_analysis_library(application):
     drawn, working = (set(line.split()) for line in said.splitlines())
     assert not {"numpy", "pyarrow", "pydantic"} & drawn
     assert not {"scipy", "sklearn", "matplotlib", "pyqtgraph", "PySide6.QtOpenGL"} & working
+
+
+def test_importing_in_another_thread_makes_no_qt_object_there(application):
+    assert subprocess.check_output([sys.executable, "-c", IMPORTED_ASIDE], text=True) == "True\n"
 
 
 def test_a_tab_built_late_takes_its_place_and_knows_the_project(window, settle):

@@ -32,11 +32,14 @@ def test_the_findings_and_every_page(tab, window, settle):
         pictures.add(bytes(tab.pages.currentWidget().grab().toImage().constBits()))
     assert len(pictures) == 7
     banners[0].remedy_button.click()
-    tab.pages.incidence.breakdown.setCurrentText("Age band")
-    tab.pages.incidence.breakdown.activated.emit(1)
+    tab.pages.incidence.content.breakdown.setCurrentText("Age band")
+    tab.pages.incidence.content.breakdown.activated.emit(1)
     settle()
-    assert "H27z" in tab.pages.incidence.table.model.table.title
-    assert [text for _, text in tab.pages.incidence.chart.legend.lines][:2] == ["0 to 4", "5 to 14"]
+    assert "H27z" in tab.pages.incidence.content.table.model.table.title
+    assert [text for _, text in tab.pages.incidence.content.chart.legend.lines][:2] == [
+        "0 to 4",
+        "5 to 14",
+    ]
 
 
 def test_conditions_list_sizes_and_exclusion(tab, window, settle, tmp_path, monkeypatch):
@@ -61,15 +64,15 @@ def test_conditions_list_sizes_and_exclusion(tab, window, settle, tmp_path, monk
     settle()
     press(tab, "OK")
     settle()
-    before = tab.pages.incidence.table.model.table["List size"].values[0]
+    before = tab.pages.incidence.content.table.model.table["List size"].values[0]
     tab.pages.setCurrentIndex(2)
-    tab.pages.recording.table.grid.selectRow(0)
-    tab.pages.recording.exclude_button.click()
+    tab.pages.recording.content.table.grid.selectRow(0)
+    tab.pages.recording.content.exclude_button.click()
     settle()
-    assert "Excluded" in tab.pages.recording.table.model.table["Note"].text(0)
+    assert "Excluded" in tab.pages.recording.content.table.model.table["Note"].text(0)
     tab.pages.setCurrentIndex(0)
     settle()
-    assert tab.pages.incidence.table.model.table["List size"].values[0] == before - 5000
+    assert tab.pages.incidence.content.table.model.table["List size"].values[0] == before - 5000
 
 
 def test_a_bad_upload_loses_nothing_and_one_can_be_withdrawn(tab, window, settle, tmp_path):

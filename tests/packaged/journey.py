@@ -163,7 +163,7 @@ def reopen():
 
 def prediction():
     click(afresh().stays_button)
-    assert "AUC" in window.prediction_tab.comparison.verdict.text()
+    assert "AUC" in window.prediction_tab.comparison.content.verdict.text()
     picture("prediction")
     export("PDF")
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from cmr_desktop.core.tables import Figure
-from cmr_desktop.ui.theme import colours
+from cmr_desktop.ui.theme import Colours, colours
 from cmr_desktop.ui.widgets.parts import tooltip
 
 FULL_CIRCLE = 360 * 16  # in Qt's unit of angle
@@ -29,18 +29,30 @@ class Chart(pg.PlotWidget):
         self.setMouseEnabled(False, False)
         self.setAntialiasing(True)
         self.hideButtons()
-        self._recolour()
+        self._theme: Colours | None = None
+        self._follow_theme()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() is QEvent.Type.PaletteChange and vars(self).get("plotItem"):
-            self._recolour()
+        if event.type() is QEvent.Type.PaletteChange and self.isVisible():
+            self._follow_theme()
         super().changeEvent(event)
 
-    def _recolour(self) -> None:
-        for axis in map(self.getAxis, ("left", "bottom")):
-            axis.setPen(colours().border)
-            axis.setTextPen(colours().muted)
-            axis.enableAutoSIPrefix(False)
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_theme()
+        super().showEvent(event)
+
+    def redraw(self) -> None:
+        """Called when the theme has changed."""
+
+    def _follow_theme(self) -> None:
+        before, self._theme = self._theme, colours()
+        if before is not self._theme:
+            for axis in map(self.getAxis, ("left", "bottom")):
+                axis.setPen(self._theme.border)
+                axis.setTextPen(self._theme.muted)
+                axis.enableAutoSIPrefix(False)
+            if before:
+                self.redraw()
 
 
 class FitChart(Chart):
@@ -75,6 +87,10 @@ class FitChart(Chart):
             color=theme.muted,
             size="9pt",
         )
+
+    def redraw(self) -> None:
+        if self._figure:
+            self.show_figure(self._figure)
 
     def select_keys(self, keys: Collection[int]) -> None:
         if (figure := self._figure) and figure.table.keys is not None:

@@ -185,7 +185,10 @@ class Outlet:
         def refuse(reason: str) -> None:
             tell(self._owner, "Nothing was copied or saved", reason)
 
-        self._workspace.jobs.start_short(object(), Job(work, done, refuse))
+        def report(fraction: float, message: str) -> None:
+            self._workspace.announced.emit(f"{message}… {fraction:.0%}")
+
+        self._workspace.jobs.start_short(object(), Job(work, done, refuse, report))
 
     def _note(self, step: str, done: str) -> None:
         rule = (self._workspace.project.report or ReportSettings()).rule

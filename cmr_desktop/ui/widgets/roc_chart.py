@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from cmr_desktop.learning.metrics import Curve, wilson_bounds
 from cmr_desktop.ui.theme import CATEGORIES, colours
@@ -90,13 +90,14 @@ class RocChart(Chart):
             pen=pg.mkPen(theme.text if self.hasFocus() else theme.surface, width=2),
         )
 
-    def event(self, event: QEvent) -> bool:
-        if vars(self).get("_handle") is not None:
-            if event.type() is QEvent.Type.PaletteChange:
-                self.show_curves(self._curves, self._chosen)
-            elif event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
-                self.show_cutoff(self.cutoff)
-        return bool(super().event(event))
+    def redraw(self) -> None:
+        self.show_curves(self._curves, self._chosen)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.show_cutoff(self.cutoff)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.show_cutoff(self.cutoff)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)

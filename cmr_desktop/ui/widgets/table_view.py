@@ -27,6 +27,14 @@ _CELLS_MEASURED = 4000
 _WIDEST_COLUMN = 290
 
 
+class _Grid(QTableView):
+    typed = Signal(str)
+
+    def keyboardSearch(self, text: str) -> None:
+        """Qt's own search would ask for each of millions of rows, on the window's thread."""
+        self.typed.emit(text)
+
+
 class TableView(QWidget):
     """`caption` is a sentence above the table, beside its filter box and its Copy and Save menu."""
 
@@ -105,7 +113,8 @@ class TableView(QWidget):
         return self.model.table, selected if len(selected) > 1 else self.model.order
 
     def _make_grid(self, name: str) -> QTableView:
-        grid = QTableView(showGrid=False, wordWrap=False)
+        grid = _Grid(showGrid=False, wordWrap=False)
+        grid.typed.connect(self._type_in_filter)
         grid.setAccessibleName(name)
         grid.setModel(self.model)
         grid.setAlternatingRowColors(True)
@@ -132,6 +141,11 @@ class TableView(QWidget):
         sort.triggered.connect(self._sort_by_current)
         grid.addActions([*self.outlet.actions, sort])
         return grid
+
+    def _type_in_filter(self, text: str) -> None:
+        if self.search.isVisible() and text.strip() and text.isprintable():
+            self.search.setFocus()
+            self.search.setText(text)
 
     def _sort_by_current(self) -> None:
         header, column = self.grid.horizontalHeader(), self.grid.currentIndex().column()

@@ -16,6 +16,7 @@ from cmr_desktop.ui.tabs.cluster_map.loss_chart import LossChart
 from cmr_desktop.ui.widgets.frames import NO_EXTRACT
 from cmr_desktop.ui.widgets.parts import button, combo, label, row, set_obstacle, stack, tool_button
 from cmr_desktop.ui.widgets.questions import tell
+from cmr_desktop.ui.widgets.when_shown import WhenShown
 from cmr_desktop.workflows.mapping import preview_inputs
 
 
@@ -26,6 +27,7 @@ class TrainingPanel(QWidget):
         self.settings = PRESETS[Preset.RECOMMENDED]
         self._dataset: Dataset | None = None
         self._shown_map: object = None
+        self._previewing = WhenShown(self._workspace.jobs, self)
         self.preset = combo("Preset")
         self.preset.addItems(list(Preset))
         self.preset.activated.connect(lambda: self.choose_preset(Preset(self.preset.currentText())))
@@ -105,11 +107,11 @@ class TrainingPanel(QWidget):
         # Until the list is that of these settings, a tick would be applied to the wrong one.
         self.inputs.setEnabled(not relist)
         if dataset is None:
-            self._workspace.jobs.cancel_short(self)
+            self._previewing.start(None)
             self.inputs.offer([], None, {})
         else:
             job = Job(lambda progress: preview_inputs(dataset, settings, episodes, progress), show)
-            self._workspace.jobs.start_short(self, job)
+            self._previewing.start(job)
 
     def _follow_project(self) -> None:
         project = self._workspace.project

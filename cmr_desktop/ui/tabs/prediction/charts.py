@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import Qt
 
 from cmr_desktop.core.tables import Figure
 from cmr_desktop.ui.theme import colours
@@ -15,6 +15,8 @@ _GUESSING = 0.5
 class _IntervalChart(Chart):
     """The figure's `y` names an estimate and the two ends of its interval."""
 
+    _figure: Figure | None = None
+
     def show_figure(self, figure: Figure) -> None:
         self._figure = figure
         self.setAccessibleDescription(figure.description)
@@ -22,10 +24,9 @@ class _IntervalChart(Chart):
         if len(figure.table):
             self._draw(figure, *(figure.table[name].values for name in figure.y))
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() is QEvent.Type.PaletteChange and (figure := vars(self).get("_figure")):
-            self.show_figure(figure)
-        super().changeEvent(event)
+    def redraw(self) -> None:
+        if self._figure:
+            self.show_figure(self._figure)
 
     def _draw(self, figure: Figure, value: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
         raise NotImplementedError

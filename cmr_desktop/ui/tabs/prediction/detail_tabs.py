@@ -1,6 +1,7 @@
 """A set of inner tabs, some of which show one chosen model."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from PySide6.QtWidgets import QTabWidget
 
@@ -12,6 +13,7 @@ from cmr_desktop.ui.tabs.prediction.model_pages import (
     ModelsPage,
     SubgroupsPage,
 )
+from cmr_desktop.ui.widgets.deferred import Deferred
 from cmr_desktop.ui.widgets.frames import add_page
 from cmr_desktop.ui.widgets.parts import combo
 from cmr_desktop.ui.workspace import Workspace
@@ -24,13 +26,14 @@ class DetailTabs(QTabWidget):
         super().__init__()
         self.tabBar().setAccessibleName(name)
         self.models = ModelsPage(workspace)
-        self.curves = CurvesPage(workspace)
-        self.calibration, self.subgroups = CalibrationPage(workspace), SubgroupsPage(workspace)
+        self.curves = Deferred(partial(CurvesPage, workspace))
+        self.calibration = Deferred(partial(CalibrationPage, workspace))
+        self.subgroups = Deferred(partial(SubgroupsPage, workspace))
         self.model = combo("Model on show", 14)
         self.setCornerWidget(self.model)
         self._assessments: Mapping[Model, Assessment] = {}
         self._filled: set[int] = set()
-        self._of_one_model: dict[int, CurvesPage | CalibrationPage | SubgroupsPage] = {
+        self._of_one_model: dict[int, Deferred[CurvesPage | CalibrationPage | SubgroupsPage]] = {
             1: self.curves,
             2: self.calibration,
             3: self.subgroups,
@@ -60,4 +63,5 @@ class DetailTabs(QTabWidget):
         self.model.setVisible(place in self._of_one_model)
         if place in self._of_one_model and place not in self._filled and self._assessments:
             self._filled.add(place)
-            self._of_one_model[place].show_model(Model(self.model.currentText()), self._assessments)
+            page = self._of_one_model[place].content
+            page.show_model(Model(self.model.currentText()), self._assessments)

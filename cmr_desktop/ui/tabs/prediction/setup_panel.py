@@ -22,6 +22,7 @@ from cmr_desktop.ui.tabs.prediction.outcome_dialog import OutcomeDialog
 from cmr_desktop.ui.widgets.frames import NO_EXTRACT
 from cmr_desktop.ui.widgets.parts import button, combo, label, row, set_obstacle, stack
 from cmr_desktop.ui.widgets.questions import ask
+from cmr_desktop.ui.widgets.when_shown import WhenShown
 from cmr_desktop.workflows.predicting import preview_inputs
 
 _LONGEST_NAME = 40
@@ -38,6 +39,7 @@ class SetupPanel(QWidget):
         self._followed: PredictionSettings | None = None
         self._last_afterwards: tuple[str, ...] = ()  # offered again if the question is reopened
         self._left_out: tuple[LeftOut, ...] = ()
+        self._previewing = WhenShown(self._workspace.jobs, self)
         self.outcomes_button = button("Choose outcomes…", self.choose_outcomes, "edit")
         self.outcomes, self.summary = label(), label(look="muted")
         self.columns = ColumnsList()
@@ -110,13 +112,13 @@ class SetupPanel(QWidget):
         self._show_obstacles()
         self.changed.emit()
         if extract is None:
-            self._workspace.jobs.cancel_short(self)
+            self._previewing.start(None)
             self._show_columns(())
         else:
             job = Job(
                 lambda progress: preview_inputs(extract, settings, progress), self._show_columns
             )
-            self._workspace.jobs.start_short(self, job)
+            self._previewing.start(job)
 
     def _ask(
         self, dialog: QDialog, keep: Callable[[], None], then: Callable[[], None] | None

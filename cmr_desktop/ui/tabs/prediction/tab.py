@@ -1,5 +1,7 @@
 """The Prediction tab: its layout, and which page is on show."""
 
+from functools import partial
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
@@ -13,6 +15,7 @@ from cmr_desktop.ui.tabs.prediction.later_page import LaterPage
 from cmr_desktop.ui.tabs.prediction.setup_panel import SetupPanel
 from cmr_desktop.ui.tabs.prediction.simulation_page import SimulationPage
 from cmr_desktop.ui.widgets.banner import Banner
+from cmr_desktop.ui.widgets.deferred import Deferred
 from cmr_desktop.ui.widgets.frames import (
     OPEN_DEMO,
     OPEN_EXTRACT,
@@ -46,8 +49,10 @@ class PredictionTab(QWidget):
         super().__init__()
         self.controller = controller = PredictionController(workspace, self)
         self.setup = SetupPanel(controller)
-        self.comparison, self.later = ComparisonPage(workspace), LaterPage(controller)
-        self.controls, self.simulation = ControlsPage(controller), SimulationPage(controller)
+        self.comparison = Deferred(partial(ComparisonPage, workspace))
+        self.later = Deferred(partial(LaterPage, controller))
+        self.controls = Deferred(partial(ControlsPage, controller))
+        self.simulation = Deferred(partial(SimulationPage, controller))
         self.problem, self.stale = Banner(), Banner()
         self.progress = ProgressStrip.of(controller, self.problem)
         self.progress.cancel_button.setText("Stop")
@@ -98,10 +103,9 @@ class PredictionTab(QWidget):
         if run and result:
             self.outcome.addItems([each.outcome.column for each in run.outcomes])
             self.outcome.setCurrentText(result.outcome.column)
-            self.comparison.show_result(run, result)
+            self.comparison.content.show_result(run, result)
         if page:
-            refreshers = (self.later.refresh, self.controls.refresh, self.simulation.refresh)
-            refreshers[page - 1]()
+            (self.later, self.controls, self.simulation)[page - 1].content.refresh()
         self._advise()
 
     def _advise(self) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.project import Change
@@ -15,6 +16,7 @@ from cmr_desktop.screening.settings import Score, ScreenSettings
 from cmr_desktop.ui.activity import Activity
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.widgets.frames import NO_EXTRACT
+from cmr_desktop.ui.widgets.when_shown import WhenShown
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows import screening
 from cmr_desktop.workflows.screening_new_file import keeping_scores, open_like, score_extract
@@ -28,15 +30,15 @@ class ScreenController(Activity):
     run_changed = Signal()  # the result, or which of its scores is on show
     scored_file = Signal()
 
-    def __init__(self, workspace: Workspace, parent: QObject) -> None:
-        super().__init__(workspace, parent)
+    def __init__(self, workspace: Workspace, tab: QWidget) -> None:
+        super().__init__(workspace, tab)
         self.settings = ScreenSettings()
         self.preview: Preview | None = None
         self.run: ScreenRun | None = None
         self.score = Score.COMBINED
         self._extract: Extract | None = None
         self._adopted: Performance | None = None
-        self._is_watched = self._is_previewed = False
+        self._previewing, self._is_previewed = WhenShown(workspace.jobs, tab), False
         self._unready = _CHECKING
         workspace.changed.connect(self._follow_project)
         self.activity_changed.connect(self.changed)
@@ -59,12 +61,6 @@ class ScreenController(Activity):
         if self.settings.cases is None or self.preview is None:
             return self.preview.sentence if self.preview else self._unready
         return "" if self.preview.is_ready or not self._is_previewed else self.preview.sentence
-
-    def watch(self, is_watched: bool) -> None:
-        """Previews wait until the tab is in view, since a large extract's takes seconds."""
-        self._is_watched = is_watched
-        if is_watched and not self._is_previewed:
-            self._preview()
 
     def use(self, settings: ScreenSettings) -> None:
         self.settings, self._is_previewed = settings, False
@@ -123,10 +119,8 @@ class ScreenController(Activity):
             self.changed.emit()
 
         self._unready = _CHECKING
-        self.workspace.jobs.cancel_short(self)
-        if self._extract and self._is_watched:
-            work = partial(preview_screen, self._extract, self.settings)
-            self.workspace.jobs.start_short(self, Job(work, show, refuse))
+        work = self._extract and partial(preview_screen, self._extract, self.settings)
+        self._previewing.start(Job(work, show, refuse) if work else None)
 
     def _follow_project(self) -> None:
         project, settings = self.workspace.project, self.settings

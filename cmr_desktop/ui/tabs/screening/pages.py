@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from cmr_desktop.core.tables import Figure, Table
@@ -32,6 +32,7 @@ from cmr_desktop.ui.widgets.parts import (
 )
 from cmr_desktop.ui.widgets.rows import Rows
 from cmr_desktop.ui.widgets.table_view import TableView
+from cmr_desktop.ui.widgets.when_shown import WhenShown
 
 
 class Page(QWidget):
@@ -40,7 +41,7 @@ class Page(QWidget):
     def __init__(self, controller: ScreenController) -> None:
         super().__init__()
         self.controller = controller
-        self.setContentsMargins(0, GAP, 0, 0)
+        self._filling = WhenShown(controller.workspace.jobs, self)
         controller.run_changed.connect(self.refresh)
 
     def prepare(self, run: ScreenRun, score: Score) -> Callable[[], Any]:
@@ -50,16 +51,12 @@ class Page(QWidget):
     def present(self, run: ScreenRun, prepared: Any) -> None:
         raise NotImplementedError
 
-    def showEvent(self, event: QShowEvent) -> None:
-        if not event.spontaneous():
-            self.refresh()
-
     def refresh(self) -> None:
-        jobs = self.controller.workspace.jobs
-        jobs.cancel_short(self)
-        if (run := self.controller.run) and self.isVisible():
+        if run := self.controller.run:
             work = self.prepare(run, self.controller.score)
-            jobs.start_short(self, Job(lambda _: work(), partial(self.present, run)))
+            self._filling.start(Job(lambda _: work(), partial(self.present, run)))
+        else:
+            self._filling.start(None)
 
 
 class TablePage(Page):

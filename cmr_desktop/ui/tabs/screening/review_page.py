@@ -68,6 +68,7 @@ class NewFilePage(ReviewPage):
         self.body.insertLayout(0, top)
         self.body.addLayout(stack(STRETCH))
         controller.changed.connect(self._show_activity)
+        self._show_activity()
 
     def scored(self, run: ScreenRun) -> Scored | None:
         return run.applied.scored if run.applied else None

@@ -1,7 +1,9 @@
 """The Asthma screening tab: its layout, and the sentences above the results."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from cmr_desktop.learning.people import unlinked_sentence
@@ -12,11 +14,13 @@ from cmr_desktop.ui.tabs.screening.controller import ScreenController
 from cmr_desktop.ui.tabs.screening.review_page import NewFilePage, ReviewPage
 from cmr_desktop.ui.tabs.screening.setup_panel import SetupPanel
 from cmr_desktop.ui.widgets.banner import Banner
+from cmr_desktop.ui.widgets.deferred import Deferred
 from cmr_desktop.ui.widgets.frames import (
     OPEN_DEMO,
     OPEN_EXTRACT,
     OPEN_FIRST,
     Invitation,
+    add_page,
     side_panel,
     tab_layout,
 )
@@ -33,6 +37,17 @@ _PURPOSE = (
     "list the other encounters that most resemble them, for coding review. Any other condition "
     "works the same way."
 )
+_PAGES: dict[str, Callable[[ScreenController], pages.Page]] = {
+    "Patterns": pages.PatternsPage,
+    "Accuracy": AccuracyPage,
+    "For review": ReviewPage,
+    "Scores": pages.scores_page,
+    "Subgroups": pages.subgroups_page,
+    "Cohort": pages.cohort_page,
+    "Fields": pages.fields_page,
+    "Convergence": pages.ConvergencePage,
+    "New file": NewFilePage,
+}
 
 
 class ScreeningTab(QWidget):
@@ -47,23 +62,10 @@ class ScreeningTab(QWidget):
         self.problem, self.caution, self.unlinked = Banner(), Banner(), Banner()
         self.progress = ProgressStrip.of(controller, self.problem)
         self.headline, self.details = label(look="strong"), label()
-        self.patterns, self.accuracy = pages.PatternsPage(controller), AccuracyPage(controller)
-        self.review, self.new_file = ReviewPage(controller), NewFilePage(controller)
         self.pages = QTabWidget()
         self.pages.tabBar().setAccessibleName("Results")
-        for title, page in {
-            "Patterns": self.patterns,
-            "Accuracy": self.accuracy,
-            "For review": self.review,
-            "Scores": pages.scores_page(controller),
-            "Subgroups": pages.subgroups_page(controller),
-            "Cohort": pages.cohort_page(controller),
-            "Fields": pages.fields_page(controller),
-            "Convergence": pages.ConvergencePage(controller),
-            "New file": self.new_file,
-        }.items():
-            self.pages.addTab(page, title)
-
+        for title, build in _PAGES.items():
+            add_page(self.pages, title, Deferred(partial(self._page, build)))
         self.invitation = Invitation("Asthma screening", _PURPOSE)
         self.data_button = self.invitation.offer(OPEN_EXTRACT, self.data_requested.emit, "open")
         self.demo_button = self.invitation.offer(OPEN_DEMO, self.demo_requested.emit, "play")
@@ -75,16 +77,14 @@ class ScreeningTab(QWidget):
         notice = label(findings.PURPOSE, "muted")
         main = self.problem, self.caution, self.unlinked, self._centre, self.progress, notice
         self.setLayout(tab_layout(side_panel(self.setup), *main, filling=self._centre))
-        controller.scored_file.connect(lambda: self.pages.setCurrentWidget(self.new_file))
+        controller.scored_file.connect(lambda: self.pages.setCurrentIndex(len(_PAGES) - 1))
         controller.changed.connect(self._refresh)
         workspace.changed.connect(self.problem.clear)
         self._refresh()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self.controller.watch(True)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self.controller.watch(False)
+    def _page(self, build: Callable[[ScreenController], pages.Page]) -> pages.Page:
+        (page := build(self.controller)).refresh()
+        return page
 
     def _refresh(self) -> None:
         controller, extract = self.controller, self._workspace.project.extract

@@ -1,5 +1,7 @@
 """The pages under the findings."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -10,6 +12,7 @@ from cmr_desktop.ui.scatter.scene import Scene
 from cmr_desktop.ui.scatter.view import ScatterView
 from cmr_desktop.ui.tabs.weekly.incidence_page import IncidencePage
 from cmr_desktop.ui.tabs.weekly.recording_page import RecordingPage
+from cmr_desktop.ui.widgets.deferred import Deferred
 from cmr_desktop.ui.widgets.frames import add_page
 from cmr_desktop.ui.widgets.parts import holder, row
 from cmr_desktop.ui.widgets.table_view import TableView
@@ -23,13 +26,14 @@ _NO_TYPES = "This needs dates, recorded Episode types, and practices or systems.
 class Pages(QTabWidget):
     """Only the page in view is filled."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, exclude: Callable[[tuple[str, ...]], None]) -> None:
         super().__init__()
         self.tabBar().setAccessibleName("Results")
         self._update: Update | None = None
         self._filled: set[int] = set()
         self._rows = np.zeros(0, int)
-        self.incidence, self.recording = IncidencePage(workspace), RecordingPage(workspace)
+        self.incidence = Deferred(lambda: IncidencePage(workspace))
+        self.recording = Deferred(lambda: RecordingPage(workspace, exclude))
         self.alerts, self.estimates, self.clusters, self.set_apart, self.records = (
             TableView(workspace, name)
             for name in ("Alerts", "Estimates", "Clusters", "Set apart", "Records")
@@ -71,7 +75,7 @@ class Pages(QTabWidget):
 
     def show_condition(self, condition: int) -> None:
         self.setCurrentIndex(0)
-        self.incidence.show_condition(condition)
+        self.incidence.content.show_condition(condition)
 
     def _fill(self) -> None:
         update, page = self._update, self.tabText(self.currentIndex())
@@ -96,12 +100,12 @@ class Pages(QTabWidget):
                 )
                 self.records.show_table(update.latest_records)
             case "Incidence", trends if trends:
-                self.incidence.show_trends(trends)
+                self.incidence.content.show_trends(trends)
             case "Alerts", trends if trends:
                 self.alerts.caption.setText(watch_sentence(trends))
                 self.alerts.show_table(trends.alerts)
             case "Recording", trends if trends:
-                self.recording.show_trends(trends, update.monitor.settings.excluded)
+                self.recording.content.show_trends(trends, update.monitor.settings.excluded)
             case "Missing types", trends if trends and trends.accuracy:
                 self.estimates.caption.setText(estimates_sentence(trends.accuracy))
                 self.estimates.show_table(trends.accuracy)

@@ -1,7 +1,8 @@
 """Practices or systems ranked by missing Episode type, with a funnel plot and a trend."""
 
+from collections.abc import Callable
+
 import numpy as np
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from cmr_desktop.clustermap.weekly.monitor import Trends
@@ -16,10 +17,9 @@ _WORST_DRAWN = 5
 
 
 class RecordingPage(QWidget):
-    exclusions_changed = Signal(tuple)
-
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, exclude: Callable[[tuple[str, ...]], None]) -> None:
         super().__init__()
+        self._exclude = exclude
         self._rankings: dict[str, Ranking] = {}
         self._excluded: tuple[str, ...] = ()
         self._keys: list[int] = []
@@ -91,6 +91,4 @@ class RecordingPage(QWidget):
 
     def _toggle_exclusion(self) -> None:
         names, excluded = self._selected_practices(), set(self._excluded)
-        self.exclusions_changed.emit(
-            tuple(sorted(excluded - names if names <= excluded else excluded | names))
-        )
+        self._exclude(tuple(sorted(excluded - names if names <= excluded else excluded | names)))

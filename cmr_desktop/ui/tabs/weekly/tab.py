@@ -42,7 +42,7 @@ class WeeklyTab(QWidget):
         self._workspace = workspace
         self._shown: Update | None = None
         self.controller = controller = WeeklyController(workspace, self)
-        self.uploads, self.pages = UploadsPanel(controller), Pages(workspace)
+        self.uploads, self.pages = UploadsPanel(controller), Pages(workspace, self._exclude)
         self.problem, self.advice = Banner(), Banner()
         self.progress = ProgressStrip.of(controller, self.problem)
         self.headline, self.findings = label(look="strong"), Rows(gap=3)
@@ -63,7 +63,6 @@ class WeeklyTab(QWidget):
         self._centre.addWidget(full)
         main = self.problem, self.advice, self._centre, self.progress
         self.setLayout(tab_layout(side_panel(self.uploads), *main, filling=self._centre))
-        self.pages.recording.exclusions_changed.connect(self._exclude)
         workspace.changed.connect(self._follow_project)
         self._follow_project()
 

@@ -23,6 +23,7 @@ class WeekChart(Chart):
     def __init__(self, name: str, percent: bool = False) -> None:
         super().__init__(name)
         self.legend = LegendView()
+        self._shown: tuple[Figure, np.ndarray | None, Collection[int]] | None = None
         self.setLabels(left=name)
         self.getAxis("left").setScale(100 if percent else 1)
 
@@ -30,6 +31,7 @@ class WeekChart(Chart):
         self, figure: Figure, rows: np.ndarray | None = None, alerts: Collection[int] = ()
     ) -> None:
         """Of only these `rows`, if given. `alerts` are weeks to flag."""
+        self._shown = figure, rows, alerts
         table, theme = figure.table, colours()
         week, second = table[figure.x], table.fields[1]
         assert week.label_order is not None and week.labels is not None
@@ -57,6 +59,10 @@ class WeekChart(Chart):
         highest = max(np.nanmax(table[name].values[rows], initial=0) for name in figure.y)
         self.setRange(xRange=(ticks[0][0] - 0.5, ticks[-1][0] + 0.5), yRange=(0, highest or 1))
         self.getAxis("left").setLabel(self.accessibleName(), color=theme.muted)
+
+    def redraw(self) -> None:
+        if self._shown:
+            self.show_figure(*self._shown)
 
     def _draw_band(
         self, figure: Figure, x: np.ndarray, is_alert: np.ndarray
