@@ -71,7 +71,7 @@ class Autoencoder:
         mean = output.hold(inputs.mean(axis=0))
         encoder = np.c_[weights, -weights @ mean + (0.5 if unit is Unit.RELU else 0)]
         decoder = np.c_[weights.T, mean]
-        return cls._of([encoder, decoder], (unit, output))
+        return cls.of([encoder, decoder], (unit, output))
 
     @classmethod
     def principal(cls, inputs: np.ndarray, hidden: int, output: Unit) -> "Autoencoder":
@@ -85,19 +85,19 @@ class Autoencoder:
         gain = _NEARLY_LINEAR / max(float(variances[0]), _NEARLY_LINEAR**2) ** 0.5
         axes, copies = axes[kept], np.bincount(kept)[kept, None]
         encoder = np.c_[axes * gain, -(axes * gain) @ mean]
-        return cls._of([encoder, np.c_[(axes / gain / copies).T, mean]], (Unit.SIGMOID, output))
+        return cls.of([encoder, np.c_[(axes / gain / copies).T, mean]], (Unit.SIGMOID, output))
 
     @classmethod
     def stacked(cls, parts: Sequence["Autoencoder"]) -> "Autoencoder":
         """Nest one-layer autoencoders, each of which was trained on the code of the one before."""
         halves = [(part, 0) for part in parts] + [(part, 1) for part in reversed(parts)]
-        return cls._of(
+        return cls.of(
             [part.matrices(part.parameters)[half] for part, half in halves],
             tuple(part.units[half] for part, half in halves),
         )
 
     @classmethod
-    def _of(cls, matrices: list[np.ndarray], units: tuple[Unit, ...]) -> "Autoencoder":
+    def of(cls, matrices: list[np.ndarray], units: tuple[Unit, ...]) -> "Autoencoder":
         sizes = (matrices[0].shape[1] - 1, *(len(matrix) for matrix in matrices))
         return cls(sizes, units, np.concatenate([m.ravel() for m in matrices], dtype=np.float32))
 

@@ -11,7 +11,7 @@ from cmr_desktop.core.threads import thread_team
 from cmr_desktop.learning.autoencoder import Autoencoder, Unit
 from cmr_desktop.learning.settings import AutoencoderSettings
 from cmr_desktop.learning.training import tune
-from cmr_desktop.prediction.preparation import Encoder
+from cmr_desktop.prediction.preparation import Category, Encoder
 from cmr_desktop.prediction.settings import FeatureSettings
 from cmr_desktop.records.workers import abandoning
 
@@ -63,8 +63,14 @@ def fit_features(
     layers = settings.layers or layers_for(plain.shape[1])
     scales = np.array([_NUMBER_SCALE if t.level is None else 1 for t in encoder.terms], np.float32)
     rows = rng.permutation(len(plain))[: max(settings.steps * _BATCH, _STARTING_ROWS)]
-    inputs = np.ascontiguousarray(plain.T.take(rows, axis=1).T)
-    inputs *= scales
+    spans, width = _category_spans(encoder), plain.shape[1]
+    inputs = np.empty((len(rows), width + len(spans)), np.float32)
+    for at in range(0, len(rows), _ROWS_AT_ONCE):
+        progress.check()
+        part = inputs[at : at + _ROWS_AT_ONCE]
+        part[:, :width] = plain[rows[at : at + _ROWS_AT_ONCE]] * scales
+        for place, span in enumerate(spans, width):
+            part[:, place] = 1 - part[:, span].sum(axis=1)
     start = abandoning(partial(_principal_network, inputs[:_STARTING_ROWS], layers), progress)
     training = AutoencoderSettings(
         layers=layers,
@@ -77,7 +83,30 @@ def fit_features(
         tuning_rate=_RATE,
     )
     network = tune(start, inputs, training, rng, lambda step: progress.report(step.done, _STAGE))
-    return FeatureModel(scales, network)
+    return FeatureModel(scales, _on_plain_terms(network, spans))
+
+
+def _category_spans(encoder: Encoder) -> list[slice]:
+    """The dummies of each category that has several, whose commonest level is learnt from too.
+
+    Without it the largest contrast, such as a blank against any result, would count for least.
+    """
+    ends = np.cumsum([len(each.terms) for each in encoder.inputs]).tolist()
+    return [
+        slice(end - len(each.terms), end)
+        for each, end in zip(encoder.inputs, ends, strict=True)
+        if isinstance(each, Category) and len(each.terms) > 1
+    ]
+
+
+def _on_plain_terms(network: Autoencoder, spans: list[slice]) -> Autoencoder:
+    """The same features from the plain terms: a commonest level's dummy is one less the others."""
+    first, *middle, last = network.matrices(network.parameters)
+    width = network.sizes[0] - len(spans)
+    folded = np.c_[first[:, :width], first[:, width:].sum(axis=1)]
+    for place, span in enumerate(spans, width):
+        folded[:, span] -= first[:, [place]]
+    return Autoencoder.of([folded, *middle, last[:width]], network.units)
 
 
 def _principal_network(inputs: np.ndarray, layers: tuple[int, int]) -> Autoencoder:

@@ -94,7 +94,9 @@ class ScreenModel:
         parts[children] += parts[above] / np.bincount(above, minlength=len(parts))[above]
         parts[above] = 0
         raising = np.flatnonzero(parts > 0)
-        raising = raising[np.argsort(rows[raising] + 1 / (1 + parts[raising].astype(float)))]
+        # Terms often tie, and their order must not depend on what else is being scored.
+        keys = rows[raising] + 1 / (1.001 + parts[raising].astype(float).round(5))
+        raising = raising[np.argsort(keys, stable=True)]
         owners = rows[raising]
         places = np.arange(len(raising)) - np.searchsorted(owners, owners)
         best = places < REASONS

@@ -78,3 +78,14 @@ def test_encode_and_decode_are_those_of_an_ordinary_sigmoid_network(output):
     )
     np.testing.assert_allclose(model.encode(inputs), codes, atol=1e-5)
     np.testing.assert_allclose(model.decode(codes.numpy()), rebuilt, atol=1e-5)
+
+
+@pytest.mark.parametrize("width", [30, 1300])
+def test_the_principal_start_spans_numpys_leading_singular_vectors(width):
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(80, 3)) @ rng.normal(size=(3, width)) + rng.normal(size=(80, width))
+    model = Autoencoder.principal(inputs.astype("f4"), 3, Unit.LINEAR)
+    axes = model.matrices(model.parameters)[0][:, :-1]
+    expected = np.linalg.svd(inputs - inputs.mean(axis=0), full_matrices=False).Vh[:3]
+    cosines = np.abs((axes * expected).sum(axis=1)) / np.linalg.norm(axes, axis=1)
+    np.testing.assert_allclose(cosines, 1, atol=1e-3)

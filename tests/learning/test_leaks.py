@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from cmr_desktop.learning.echoes import agreement
 from cmr_desktop.learning.leaks import LeakKind, find_leaks
 from cmr_desktop.records.coding import number_column
 from cmr_desktop.records.dataset import Column, Role
@@ -52,3 +54,14 @@ def test_a_range_or_set_of_values_with_one_class_only_is_a_leak():
     ]
     found = find_leaks([*leaking, *honest], died)
     assert [leak.column for leak in found] == [column.name for column in leaking]
+
+
+def test_agreement_is_the_share_of_pairs_that_agree_beyond_chance():
+    rng = np.random.default_rng(0)
+    key = rng.integers(40, size=2000)
+    other = np.where(rng.random(2000) < 0.8, key % 6, rng.integers(6, size=2000))
+    paired, agree = (np.equal.outer(each, each) for each in (key, other))
+    np.fill_diagonal(paired, False)
+    expected = (agree[paired].mean() - agree.mean()) / (1 - agree.mean())
+    found = agreement(number_column("key", 1.0 * key), number_column("other", 1.0 * other))
+    assert found == pytest.approx(expected, abs=0.03)

@@ -25,6 +25,7 @@ def test_auc_and_its_intervals_match_the_definitions(scored):
     covariance = delong_by_pairs(labels, first, second)
     alone, paired = auc_estimate(labels, first), auc_difference(labels, first, second)
     assert alone.value == pytest.approx(reference.roc_auc_score(labels, first))
+    assert auc(labels, first) == pytest.approx(alone.value)
     assert alone.high - alone.value == pytest.approx(Z95 * covariance[0, 0] ** 0.5)
     assert paired.value == pytest.approx(alone.value - reference.roc_auc_score(labels, second))
     assert paired.value - paired.low == pytest.approx(Z95 * ([1, -1] @ covariance @ [1, -1]) ** 0.5)
@@ -83,3 +84,14 @@ def test_wilson_interval(successes, trials):
     assert (found.low, found.high) == pytest.approx(
         binomtest(successes, trials).proportion_ci(method="wilson")
     )
+
+
+def test_the_interval_for_patients_with_several_records_is_the_bootstraps():
+    rng = np.random.default_rng(0)
+    risk = rng.normal(size=(200, 1))
+    labels = rng.random((200, 4)) < 1 / (1 + np.exp(1 - 2 * risk))
+    scores = risk + rng.normal(size=(200, 1)) + rng.normal(0, 0.3, (200, 4))
+    drawn = rng.integers(200, size=(1500, 200))
+    spread = np.std([auc(labels[each].ravel(), scores[each].ravel()) for each in drawn])
+    found = auc_estimate(labels.ravel(), scores.ravel(), np.repeat(np.arange(200), 4))
+    assert found.high - found.value == pytest.approx(Z95 * spread, rel=0.07)

@@ -3,7 +3,9 @@ from math import isnan
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import logit
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.learning.metrics import Curve, Estimate
@@ -72,3 +74,11 @@ def test_each_case_takes_the_nearest_patient_who_is_still_free():
     pairs = nearest_controls(cases, pool, patients, 2, rng, Progress())
     assert np.transpose(pairs).tolist() == [[0, 1], [0, 3], [1, 0], [1, 4]]
     assert sorted(nearest_controls(cases, pool, patients, 5, rng, Progress())[1]) == [0, 1, 3, 4, 5]
+
+
+def test_the_calibration_slope_is_scikit_learns(scored):
+    events, chances = scored[0], scored[1].clip(0.01) ** 0.8
+    peer = LogisticRegression(C=np.inf, tol=1e-9).fit(logit(chances)[:, None], events)
+    found = assess(events, chances, None, [], Progress())
+    assert found.calibration_slope.value == pytest.approx(peer.coef_[0, 0], abs=1e-3)
+    assert found.observed_over_expected == pytest.approx(events.mean() / chances.mean())

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 from cmr_desktop.core.errors import InputError
@@ -12,9 +14,10 @@ from cmr_desktop.prediction.ensembles import boosted_trees, grow_forest
 from cmr_desktop.prediction.features import fit_features
 from cmr_desktop.prediction.preparation import fit_encoder
 from cmr_desktop.prediction.regression import fit_logistic
-from cmr_desktop.prediction.selection import select_important
+from cmr_desktop.prediction.selection import _forward, select_important
 from cmr_desktop.prediction.settings import FeatureSettings, ForestSettings
-from cmr_desktop.prediction.trees import Nodes, Trees
+from cmr_desktop.prediction.trees import LevelRates, Nodes, Trees
+from cmr_desktop.records.dataset import Column, Dataset
 from tests.prediction_data import extract_of, stays
 
 
@@ -89,7 +92,8 @@ def test_the_papers_forest_grows_until_its_leaves_are_pure(data, rng):
 
 def test_the_autoencoder_learns_and_its_penalty_empties_weights(rng):
     dataset = extract_of(stays()).dataset
-    encoder = fit_encoder(dataset, dataset.names[2:19], {})
+    names = [name for name in dataset.names[2:19] if name not in ("Ethnic group", "Specialty")]
+    encoder = fit_encoder(dataset, names, {})
     plain = encoder.prepare(dataset, Progress()).plain
 
     def fitted(**settings):
@@ -104,3 +108,56 @@ def test_the_autoencoder_learns_and_its_penalty_empties_weights(rng):
     assert network.unexplained(inputs) < linear_floor + 0.03
     free, penalised = (fitted(penalty=each).network.parameters for each in (0, 0.01))
     assert np.abs(penalised).sum() < 0.9 * np.abs(free).sum()
+
+
+def test_features_are_the_principal_components_of_every_level_not_just_the_dummies(rng):
+    results = ["", "low", "high"]
+    texts = rng.choice(results, (3, 2000), p=[0.4, 0.3, 0.3])
+    texts[1] = np.where(rng.random(2000) < 0.5, texts[0], texts[1])
+    texts[:2] = np.where(texts[:2] == "", "", rng.choice(results[1:], (2, 2000)))
+    dataset = Dataset.of(*map(Column.of_text, "abc", texts.tolist()))
+    encoder = fit_encoder(dataset, dataset.names, {})
+    plain = encoder.prepare(dataset, Progress()).plain
+    model = fit_features(encoder, plain, FeatureSettings(layers=(3, 1), steps=1), rng, Progress())
+    leading = PCA(1).fit_transform(OneHotEncoder(sparse_output=False).fit_transform(texts.T))
+    assert abs(np.corrcoef(model.features(plain, Progress())[:, 0], leading[:, 0])[0, 1]) > 0.99
+
+
+def test_forward_selection_takes_the_term_that_least_squares_gains_most_from(data):
+    inputs, events = data[0] + 0.7 * data[0][:, [2]], data[1]
+    table = np.c_[inputs, events, np.ones(4500)]
+    entered, _ = _forward(table.T @ table)
+
+    def explained(columns):
+        return LinearRegression().fit(inputs[:, columns], events).score(inputs[:, columns], events)
+
+    assert len(entered) >= 2
+    for step, term in enumerate(entered):
+        assert term == max(range(12), key=lambda other: explained([*entered[:step], other]))
+
+
+def test_selection_among_thousands_of_terms_finds_the_planted_ones(data, rng):
+    inputs = np.c_[rng.standard_normal((1500, 1300), np.float32), data[0][:1500]]
+    found = select_important(inputs, data[1][:1500], np.arange(1500) % 10, rng, Progress())
+    assert {1302, 1307} <= set(found) and len(found) < 5
+
+
+def test_the_forest_agrees_with_scikit_learns_on_the_same_settings(data, rng):
+    inputs, events = data[0][:1500], data[1][:1500]
+    forest = grow_forest(inputs, events, None, ForestSettings(trees=60), rng, Progress())
+    peers = (RandomForestClassifier(60, min_samples_leaf=10, random_state=seed) for seed in (0, 1))
+    one, other = (peer.fit(inputs, events).predict_proba(data[0])[:, 1] for peer in peers)
+    ours = forest.probabilities(data[0], Progress())
+    assert np.abs(ours - one).mean() < 1.3 * np.abs(other - one).mean()
+
+
+def test_a_levels_rate_is_drawn_towards_the_overall_one(rng):
+    wards, events = rng.choice(list("abc"), 600), rng.random(600) < 0.3
+    dataset = Dataset.of(Column.of_text("ward", wards.tolist()))
+    encoder = fit_encoder(dataset, ["ward"], {})
+    compact, by_ward = (
+        encoder.prepare(dataset, Progress()).compact,
+        pd.Series(events).groupby(wards),
+    )
+    expected = (by_ward.transform("sum") + 100 * events.mean()) / (by_ward.transform("size") + 100)
+    assert LevelRates.fit(encoder, compact, events).apply(compact)[:, 0] == pytest.approx(expected)

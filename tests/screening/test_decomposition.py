@@ -1,15 +1,18 @@
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from sklearn.decomposition import TruncatedSVD
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.screening.decomposition import (
+    Decomposition,
     decompose_l1,
     decompose_svd,
     largest_columns,
     starts_from_rows,
 )
+from cmr_desktop.screening.fitting import Vocabulary
 from cmr_desktop.screening.least_absolute import LeastAbsolute
 from cmr_desktop.screening.nearly_least_absolute import NearlyLeastAbsolute
 from cmr_desktop.screening.patterns import simple_structure
@@ -117,3 +120,24 @@ def test_a_high_rank_stops_once_the_error_has_all_but_stopped_falling():
         errors = decompose_l1(matrix, np.ones_like(matrix), rank, Progress()).convergence.errors
         slow_sweeps = np.count_nonzero(errors[1:] > 0.999 * errors[:-1])
         assert (slow_sweeps == 1) == is_hasty
+
+
+def test_the_rotation_is_the_best_of_every_angle_by_kaisers_criterion():
+    rng = np.random.default_rng(0)
+    right = (rng.random((80, 2)) * np.eye(2)[rng.integers(2, size=80)] + 0.05) @ [[1, 2], [-1, 1]]
+    fit = Decomposition(rng.normal(size=(9, 2)), right, None)
+    turned = np.linalg.lstsq(simple_structure(fit), fitted(fit))[0].T
+    basis, angles = np.linalg.qr(right).Q, np.linspace(0, np.pi / 2, 400)
+    others = (basis @ [[np.cos(a), -np.sin(a)], [np.sin(a), np.cos(a)]] for a in angles)
+    best = max((each**2).var(axis=0).sum() for each in others)
+    assert (turned**2).var(axis=0).sum() == pytest.approx(best, rel=1e-3)
+
+
+def test_term_weights_follow_their_formula():
+    labels = np.arange(100) < 20
+    used_by = {"common": np.r_[0:12, 20:28], "rare": [0, 50]}
+    matrix = csr_array(np.array([np.isin(range(100), rows) for rows in used_by.values()], "f4").T)
+    found = Vocabulary.of(matrix, labels)
+    ratio = ((12 + 0.4) / 20) / ((8 + 1.6) / 80)
+    assert found.weights == pytest.approx([np.log(ratio) * np.sqrt(20 / 40) + 0.05, 0])
+    assert found.absent_weights[0] == pytest.approx(20 / 81)

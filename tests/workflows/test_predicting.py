@@ -1,8 +1,10 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 from cmr_desktop.core.errors import Cancelled, InputError
@@ -252,3 +254,18 @@ def test_a_later_file_may_respell_its_headings_but_not_change_a_type(run, frame,
         validated(later.assign(Medicines="several"))
     with pytest.raises(InputError, match="trained on every record"):
         validated(frame[steps[0][2].trained])
+
+
+def test_a_table_too_large_for_memory_is_refused_with_a_size_that_fits(extract, monkeypatch):
+    monkeypatch.setattr("cmr_desktop.prediction.trial.MOST_CELLS", 100_000)
+    with pytest.raises(InputError, match="too much memory") as refusal:
+        compare(extract, LINEAR, QUIET)
+    rows = int(re.search(r"at most ([\d,]+)", str(refusal.value))[1].replace(",", ""))
+    assert compare(extract, LINEAR.but(most_rows=rows), QUIET).is_sample
+
+
+def test_a_columns_influence_is_the_spread_of_its_part_in_the_log_odds(extract):
+    ((_, _, trial),) = repeats(extract, LINEAR.but(columns=["Sodium"]), QUIET)
+    own = trial.outcomes[LINEAR.outcomes[0]]
+    spread = logit(own.probabilities[Model.LASSO]).std()
+    assert own.scorecard.influence == {"Sodium": pytest.approx(spread, rel=1e-3)}
