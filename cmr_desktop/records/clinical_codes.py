@@ -50,18 +50,21 @@ def recognise(sample: pa.Array) -> CodeSystem | None:
         snomed = np.array([is_snomed(text) for text in sample.to_pylist()])
     if snomed.mean() >= 0.7:
         return CodeSystem.SNOMED
-    icd = matching(sample, _ICD)
-    only_read = matching(sample, _READ) & matching(sample, _ONLY_READ)
-    only_read &= ~matching(sample, r"[A-Za-z]?\d+\.\d+|[a-z].*[^.]")
-    read = matching(sample, _READ) & ~matching(sample, r"\d*\.\d+")
-    if (read | snomed).mean() >= 0.7 and only_read.mean() >= 0.1:
-        return CodeSystem.READ
+    read = matching(sample, _READ)
+    if (read & ~matching(sample, r"\d*\.\d+") | snomed).mean() >= 0.7:
+        others = matching(sample, r"[A-Za-z]?\d+\.\d+|[a-z].*[^.]")
+        if (read & matching(sample, _ONLY_READ) & ~others).mean() >= 0.1:
+            return CodeSystem.READ
+    if (icd := matching(sample, _ICD)).mean() < 0.8:
+        return None
     # Diagnoses come from several chapters; IDs such as P001 share one letter and have no gaps.
     telling = sample.filter(icd & matching(sample, _ONLY_ICD))
+    if not len(telling):
+        return None
     initials = pc.count_distinct(pc.utf8_slice_codeunits(telling, 0, 1)).as_py()
     marked = matching(telling, r".*[-.X].*").any()
     lengths = pc.count_distinct(pc.utf8_length(sample)).as_py()
-    if icd.mean() >= 0.8 and len(telling) and (initials > 1 or marked or len(telling) < icd.sum()):
+    if initials > 1 or marked or len(telling) < icd.sum():
         is_practices = lengths == 1 and matching(sample, r"[A-Z]\d{5}").all()
         return None if is_practices else CodeSystem.ICD
     return None

@@ -28,7 +28,11 @@ def flags(booleans: pa.Array) -> np.ndarray:
 
 
 def matching(texts: pa.Array, pattern: str) -> np.ndarray:
-    """Which texts match the whole of a regular expression."""
+    """Which texts match the whole of a regular expression.
+
+    It is compiled at each call: up to a millisecond for a long one, or one with letters of every
+    script. With thousands of columns that counts, so ask the cheap questions first.
+    """
     return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 

@@ -157,4 +157,5 @@ def text_bytes(texts: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
     """Where each text starts and the last ends, and the bytes of them all, without a copy."""
     _, offsets, text = texts.buffers()
     ends = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-    return ends - ends[0] if ends[0] else ends, np.frombuffer(text, np.uint8)[ends[0] : ends[-1]]
+    characters = np.frombuffer(text or b"", np.uint8)[ends[0] : ends[-1]]
+    return ends - ends[0] if ends[0] else ends, characters

@@ -43,7 +43,9 @@ WEEKLY = ("inspect", "map", "update", "report")
 def wide(columns):
     table, rng = synthetic_extract(11_000), np.random.default_rng(0)
     for number in range(columns):
-        table = table.append_column(f"Item {number}", [rng.poisson(1 + number % 9, len(table))])
+        counts = rng.poisson(1 + number % 9, len(table))
+        kinds = counts, (counts + rng.random(len(table))).round(1), np.where(counts % 2, "Y", "N")
+        table = table.append_column(f"Item {number}", [kinds[number % 3]])
     return table
 
 

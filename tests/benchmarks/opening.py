@@ -1,6 +1,6 @@
 """Opening an extract, beside `pandas.read_csv(dtype=str)` on the same synthetic file.
 
-python -m tests.benchmarks.opening [--rows N] [--shapes usual,patients,timed,wide]
+python -m tests.benchmarks.opening [--rows N] [--shapes usual,patients,timed,wide,mixed]
 """
 
 import argparse
@@ -30,6 +30,16 @@ def make_file(shape, rows, path):
     if shape == "wide":
         cells = rng.integers(0, 50, (WIDE_COLUMNS, rows * 9 // WIDE_COLUMNS))
         table = pa.table({f"q{number}": column for number, column in enumerate(cells)})
+    elif shape == "mixed":  # as wide, but of measurements and worded answers
+        size, answers = rows * 9 // WIDE_COLUMNS, ["Yes", "No", "NA", "Not known"]
+        table = pa.table(
+            {
+                f"q{number}": rng.normal(50, 9, size).round(1)
+                if number % 2
+                else rng.choice(answers, size)
+                for number in range(WIDE_COLUMNS)
+            }
+        )
     else:
         table = synthetic_extract(rows, patients=shape == "patients")
     if shape == "timed":
@@ -82,7 +92,7 @@ def in_new_process(function, *arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=2_400_000)
-    parser.add_argument("--shapes", default="usual,patients,timed,wide")
+    parser.add_argument("--shapes", default="usual,patients,timed,wide,mixed")
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
     print("shape     file MB | pandas s     MB | ours s     MB | cancel s  stall s")

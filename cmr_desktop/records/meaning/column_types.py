@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from cmr_desktop.records.choices import ColumnChoice, DateOrder, DecimalMark
 from cmr_desktop.records.clinical_codes import recognise
-from cmr_desktop.records.coding import among, keep_labels, matching, relabel, spread
+from cmr_desktop.records.coding import among, keep_labels, longest, matching, relabel, spread
 from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.ages import are_bounds, read_ages
@@ -94,9 +94,9 @@ class Candidate:
     def _are_dates(self) -> bool:
         if self._could_be_serials():
             return True
-        if not self._mostly(matching(self.sample, ".{6,}")) or not self._mostly(
-            could_be_dates(self.sample)
-        ):
+        if longest(self.sample) < 6 or not self._mostly(matching(self.sample, ".{6,}")):
+            return False
+        if not self._mostly(could_be_dates(self.sample)):
             return False
         if self.heading.says(headings.DATE) or self.share(r"\d{8}") < 0.5:
             return not self.heading.is_key or self.share(r".*\d{4}.*") > 0.5

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from cmr_desktop.records.clinical_codes import is_snomed
 from cmr_desktop.records.coding import flags, longest, matching, some_labels, spread
+from cmr_desktop.records.dataset import text_bytes
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.dates import could_be_dates
 from cmr_desktop.records.meaning.headings import Heading
@@ -20,6 +21,7 @@ LOCAL_NUMBERS = "hospital or other local numbers"
 REMOVED = "[removed]"
 SHORT_CODE = r"[\w.]{5}"  # the Read code G30zz has the shape of a postcode
 
+_FEW_TEXTS = 1000  # so few that compiling a search takes longer than making it
 _ENOUGH_NUMBERS = 5  # that this many pass the check is not chance
 _AREAS = (
     "A[BL]|B[ABDHLNRST]?|C[ABFHMORTVW]|D[ADEGHLNTY]|E[CHNX]?|F[KY]|G[LUY]?|H[ADGPRSUX]|I[GMPV]|JE|"
@@ -53,6 +55,7 @@ _SURNAMES = (
     "moore|morgan|morris|murphy|patel|roberts|robinson|scott|singh|smith|taylor|thomas|thompson|"
     "turner|walker|watson|williams|wilson|wood|wright"
 )
+_NAMES = frozenset(f"{_FORENAMES}|{_SURNAMES}".split("|"))
 _WHOLE_VALUES = {
     "full postcodes": (f"(?i){_POSTCODE}", 0.5),
     "e-mail addresses": (_EMAIL, 0.5),
@@ -97,7 +100,7 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
         return "phone numbers"
     # Practices are named after doctors and streets, and so are diseases.
     has_namesakes = heading.says(f"{headings.PRACTICE}|term|rubric")
-    for kind, (pattern, share) in _WHOLE_VALUES.items():
+    for kind, (pattern, share) in _WHOLE_VALUES.items() if _has_clues(sample) else ():
         if has_namesakes and kind in ("names", "addresses"):
             continue
         if matching(sample, pattern).mean() >= share:
@@ -107,10 +110,15 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
         return None
     if heading.says(headings.PHONE) and matching(sample, r"(\D*\d){6}.*").any():
         return "phone numbers"
-    wordy = matching(sample, r".*\pL\pL.*").any()
-    if wordy and heading.says(headings.ADDRESS) and not heading.says("type|status|id|code"):
+    if (
+        heading.says(headings.ADDRESS)
+        and not heading.says("type|status|id|code")
+        and _has_words(sample)
+    ):
         return "addresses"
-    if wordy and (heading.says(headings.NAME) or (not has_namesakes and _are_names(sample))):
+    if (heading.says(headings.NAME) and _has_words(sample)) or (
+        not has_namesakes and _are_names(sample)
+    ):
         return "names"
     name = r"\D{2,} \D{2,}" + (r"|\p{Lu}[\p{Ll}'-]{2,}" if len(sample) >= 10 else "")
     if heading.says(headings.PATIENT) and matching(sample, name).mean() >= 0.8:
@@ -129,6 +137,8 @@ def are_local_numbers(name: str, labels: pa.Array) -> bool:
 
 def scrub(labels: pa.Array, keep_doctors: bool = False) -> tuple[pa.Array, np.ndarray]:
     """The texts with any identifier in them replaced, and which texts had one."""
+    if len(labels) < _FEW_TEXTS and not _has_clues(labels):
+        return labels, np.zeros(len(labels), bool)
     suspect = flags(pc.match_substring_regex(labels, _EMBEDDED))
     if not suspect.any():
         return labels, suspect
@@ -140,6 +150,15 @@ def scrub(labels: pa.Array, keep_doctors: bool = False) -> tuple[pa.Array, np.nd
     cleaned = [_embedded().sub(replacement, text) for text in labels.filter(suspect).to_pylist()]
     scrubbed = pc.replace_with_mask(labels, pa.array(suspect), pa.array(cleaned, pa.string()))
     return scrubbed, flags(pc.not_equal(scrubbed, labels))
+
+
+def _has_clues(texts: pa.Array) -> bool:
+    """Every identifier that is known by its shape has a digit, an @ or a title."""
+    return re.search(rb"[\d@]|M[rs]|Dr|Miss|Master|(?i:mrs)", text_bytes(texts)[1].data) is not None
+
+
+def _has_words(sample: pa.Array) -> bool:
+    return bool(matching(sample, r".*\pL\pL.*").any())
 
 
 @cache
@@ -183,6 +202,8 @@ def _are_health_numbers(heading: Heading, sample: pa.Array, labels: pa.Array) ->
 
 def _are_names(sample: pa.Array) -> bool:
     word = r"[\pL'’.()-]+"
+    if _NAMES.isdisjoint(re.findall("[a-z]+", " ".join(sample.to_pylist()).lower())):
+        return False
     if len(sample) < 3 or matching(sample, rf"{word}(,? {word}){{0,3}}").mean() < 0.9:
         return False
     common = rf"(?i)(?:{word},? )?(?:{_FORENAMES}|{_SURNAMES})(?:,? {word}){{0,2}}"

@@ -1,6 +1,7 @@
 """Suggesting what each column is for: by its heading, then its content, then its neighbours."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -32,7 +33,10 @@ _SYSTEMS = (
 )
 _CODING_SYSTEMS = r"(?i).*\b(read|ctv3|snomed|icd).*"
 _ODS_CODE = r"[A-HJ-NPSWYZ]\d{5}"
-_TOKEN = r"\S{1,40}|\pL+ \d+"
+_LETTER = (
+    "[A-Za-z[:^ascii:]]"  # near enough, and far quicker to compile than every script's letters
+)
+_TOKEN = rf"\S{{1,40}}|{_LETTER}+ \d+"
 _SAMPLE_ROWS = 20_000
 _MOST_PAIRED = 25  # columns of one kind that are tried against their neighbours
 
@@ -42,9 +46,11 @@ class _Suggestions:
         self.columns = columns
         self.roles = dict(settled)
 
-    def open(self, test: Callable[[Candidate], object] = bool) -> list[Candidate]:
-        """The columns that have values and no role yet, and pass a test."""
-        return [c for c in self.columns if c not in self.roles and c.rows and test(c)]
+    def open(self, test: Callable[[Candidate], object], most: int | None = None) -> list[Candidate]:
+        """The first columns that have values and no role yet, and pass a test."""
+        return list(
+            islice((c for c in self.columns if c not in self.roles and c.rows and test(c)), most)
+        )
 
     def having(self, role: Role) -> list[Candidate]:
         return [column for column in self.columns if self.roles.get(column) is role]
@@ -53,7 +59,7 @@ class _Suggestions:
         if role not in SINGLE_ROLES:
             self.roles.update(dict.fromkeys(self.open(test), role))
         elif not self.having(role):
-            self.roles.update(dict.fromkeys(self.open(test)[:1], role))
+            self.roles.update(dict.fromkeys(self.open(test, 1), role))
 
 
 def suggest_roles(columns: Sequence[Candidate], settled: dict[Candidate, Role]) -> list[Role]:
@@ -150,14 +156,16 @@ def _by_content(found: _Suggestions) -> None:
 
 
 def _by_neighbours(found: _Suggestions) -> None:
+    is_id_like = cache(_is_id_like)
+
     def keys() -> list[Candidate]:
-        return sorted(found.open(_is_id_like)[:_MOST_PAIRED], key=lambda c: c.text.distinct)
+        return sorted(found.open(is_id_like, _MOST_PAIRED), key=lambda c: c.text.distinct)
 
     if sex := found.having(Role.SEX):
         people = [c for c in keys() if c.text.distinct * 20 >= c.rows]
         found.give(Role.PATIENT, lambda c: c in people and _determines(c, sex[0], 0.05))
 
-    for term in found.having(Role.TERM) + found.open(_is_wordy)[:_MOST_PAIRED]:
+    for term in found.having(Role.TERM) + found.open(_is_wordy, _MOST_PAIRED):
         for code in found.having(Role.CODE)[:_MOST_PAIRED] + keys():
             alike = 0.3 <= term.text.distinct / max(code.text.distinct, 1) <= 4
             is_known = Role.CODE in (found.roles.get(code),) or term in found.roles
@@ -166,7 +174,7 @@ def _by_neighbours(found: _Suggestions) -> None:
                 found.roles.setdefault(term, Role.TERM)
                 break
 
-    for system in found.having(Role.SYSTEM) or found.open(_could_be_system)[:_MOST_PAIRED]:
+    for system in found.having(Role.SYSTEM) or found.open(_could_be_system, _MOST_PAIRED):
         for practice in found.having(Role.PRACTICE) or keys():
             if (
                 practice.text.distinct >= 2 * system.text.distinct
@@ -194,11 +202,11 @@ def _is_token(column: Candidate) -> bool:
 def _is_wordy(column: Candidate) -> bool:
     return (
         column.type is ColumnType.TEXT
-        and column.share(r"(?s).*\pL{3}.*") >= 0.8
         and (
             column.heading.says(headings.TERM)
-            or matching(column.sample, r"(?s).*\pL.* .*").mean() >= 0.3
+            or matching(column.sample, f"(?s).*{_LETTER}.* .*").mean() >= 0.3
         )
+        and column.share(f"(?s).*{_LETTER}{{3}}.*") >= 0.8
     )
 
 
@@ -211,7 +219,7 @@ def _is_id_like(column: Candidate) -> bool:
         return False
     if column.type is ColumnType.NUMBER:
         return column.share(r"\d+(\.0)?") >= 0.99
-    return _is_token(column) and column.share(r".*\d.*|[A-Z]+") >= 0.5
+    return column.share(r".*\d.*|[A-Z]+") >= 0.5 and _is_token(column)
 
 
 def _could_be_system(column: Candidate) -> bool:
