@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, QSize
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from cmr_desktop.ui.theme import icon
 
 Tab = TypeVar("Tab", bound=QWidget)
+_LEAST_ROOM = QSize(1180, 590)  # with less, as on a small screen at 200%, the tabs scroll
 
 
 class LazyTabs(QTabWidget):
@@ -22,6 +23,9 @@ class LazyTabs(QTabWidget):
     @property
     def help_page(self) -> str:
         return self._help_pages[self.currentIndex()]
+
+    def minimumSizeHint(self) -> QSize:
+        return super().minimumSizeHint().expandedTo(_LEAST_ROOM)
 
     def reserve(self, build: Callable[[], QWidget], title: str, icon_name: str, page: str) -> None:
         """`build` must hand its tab to `fill`."""

@@ -15,7 +15,7 @@ from cmr_desktop.ui.tabs.data.opening_screen import OpeningScreen
 from cmr_desktop.ui.theme import drop_style_sheet, use_scheme
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.menus import add_action
-from cmr_desktop.ui.widgets.parts import GAP, holder, label, stack
+from cmr_desktop.ui.widgets.parts import GAP, holder, label, scrolled, stack
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
 from cmr_desktop.ui.widgets.tab_order import move_focus
 
@@ -57,7 +57,11 @@ class MainWindow(QMainWindow):
         ):
             self.tabs.reserve(*tab)
         self.problem, self.progress = Banner(), ProgressStrip(lambda: self.files.cancel())
-        self.setCentralWidget(holder(stack(self.problem, self.tabs, self.progress, gap=4)))
+        room = scrolled(self.tabs)
+        room.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self._content = holder(stack(self.problem, room, self.progress, gap=4))
+        self.setCentralWidget(self._content)
+        self.setMinimumSize(640, 400)
         self._source = label(look="muted", wrap=False)
         self.statusBar().addPermanentWidget(self._source)
         self.statusBar().setSizeGripEnabled(False)
@@ -151,7 +155,7 @@ class MainWindow(QMainWindow):
         return tab
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        return move_focus(self.centralWidget(), forwards)
+        return move_focus(self._content, forwards)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close and (self.files.is_modified or self.files.job):

@@ -1,6 +1,7 @@
 """What every tab shares: the open project and the worker threads."""
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from cmr_desktop.project.history import History
 from cmr_desktop.project.project import Change, Project
@@ -11,8 +12,9 @@ class Workspace(QObject):
     changed = Signal()
     announced = Signal(str)  # a passing message for the status bar
 
-    def __init__(self, parent: QObject | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.window = window
         self.history = History()
         self.jobs = JobRunner(self)
         self.exact_copies_allowed = False

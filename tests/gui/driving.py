@@ -39,3 +39,9 @@ def answer_file_dialogs(choose, patch=setattr):
     patch(QFileDialog, "getExistingDirectory", lambda _, title, *__: str(choose(title)))
     for method in ("getOpenFileName", "getSaveFileName"):
         patch(QFileDialog, method, lambda _, title, *__: (str(choose(title)), ""))
+
+
+def fits(window):
+    """Whether every tab fits the smallest supported screen, with no need to scroll."""
+    needed = window.tabs.minimumSizeHint()
+    return needed.width() <= 1366 and needed.height() <= 650

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QWidget
 
 from cmr_desktop.clustermap.settings import Preset
-from tests.gui.driving import dialog_of, press
+from tests.gui.driving import dialog_of, fits, press
 from tests.map_data import demo_frame, long_tail
 
 LEFT = Qt.MouseButton.LeftButton
@@ -57,8 +57,7 @@ def test_the_demo_is_mapped_and_drawn(tab, window):
     image = tab.scatter.view.grab().toImage()
     pixels = np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, :3]
     assert (np.ptp(pixels, axis=1) > 100).sum() > 1000
-    assert window.minimumSizeHint().width() <= 1200
-    assert window.minimumSizeHint().height() <= 640
+    assert fits(window)
 
 
 def test_one_selection_is_shared(tab, qtbot, settle):

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from cmr_desktop.ui.tabs.data import columns_view
-from tests.gui.driving import press
+from tests.gui.driving import fits, press
 from tests.workbooks import workbook
 
 STAYS = """\
@@ -317,5 +317,6 @@ def test_everything_fits_the_smallest_screen_and_has_a_name(user):
     for entry in ("Another event", "Titles", "Bands"):
         user.chooses(user.screen.shaping.add, entry)
         assert not unnamed(user.tab) and user.dialog.height() < 700
+        assert not isinstance(user.dialog.focusWidget(), QPushButton)
         user.dialog.reject()
-    assert user.window.minimumSizeHint().width() <= 1366
+    assert fits(user.window)

@@ -26,11 +26,12 @@ from cmr_desktop.records.demo import synthetic_extract
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.screening import findings as screening
 from cmr_desktop.ui.theme import apply_theme
+from cmr_desktop.ui.widgets.deferred import Deferred
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
 from cmr_desktop.workflows.projects import open_project
 from tests.encounter_data import encounters, written
 from tests.gui.controls import moves_in
-from tests.gui.driving import answer_file_dialogs, front_of, press, wait_for_jobs
+from tests.gui.driving import answer_file_dialogs, fits, front_of, press, wait_for_jobs
 from tests.prediction_data import stays
 from tests.project.example import FIXTURES
 
@@ -111,6 +112,7 @@ class Walk:
 def assert_shows_the_project(window):
     project, tab = window.workspace.project, window.map_tab
     assert not [strip for strip in window.findChildren(ProgressStrip) if not strip.isHidden()]
+    assert fits(window), window.tabs.minimumSizeHint()
     assert tab.controller.run is project.map and not tab.controller.revising
     now = project.extract and project.extract.dataset.fingerprint
     if project.extract:
@@ -143,6 +145,13 @@ def undo_everything(walk):
     assert window.workspace.project is latest
 
 
+def build_every_page(window):
+    while window.tabs.build_next():
+        pass
+    for _ in range(2):  # some lie within others
+        assert all(page.content for page in window.findChildren(Deferred))
+
+
 def leftovers(walk):
     """What is still held once a full project has been put in place of the walk's."""
     walk.window.workspace.start_afresh(History(every_result().project))
@@ -158,8 +167,7 @@ def test_a_random_walk_breaks_nothing(application, window, seed, files, monkeypa
     answer_file_dialogs(walk.choose_file, monkeypatch.setattr)
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda _: True)
     window.files.autosave_timer.setInterval(100)
-    while window.tabs.build_next():
-        pass
+    build_every_page(window)
     extracts, widgets, threads = leftovers(walk)
     try:
         for step in range(1, STEPS + 1):
@@ -174,7 +182,7 @@ def test_a_random_walk_breaks_nothing(application, window, seed, files, monkeypa
         print(*walk.taken[-_ROUND:], sep="\n")
         apply_theme(application, dark=False)
     # A page that is out of view keeps what it last showed, and the help window stays once made.
-    assert after[0] <= extracts + 4 and after[1] <= widgets + 250 and after[2] <= threads + 2
+    assert after[0] <= extracts + 4 and after[1] <= widgets + 100 and after[2] <= threads + 2
 
 
 @pytest.mark.parametrize("edited_meanwhile", [False, True])

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFileDialog, QLabel
 from cmr_desktop.screening.settings import Method, Part, Score
 from cmr_desktop.ui.widgets.deferred import Deferred
 from tests.encounter_data import encounters, without, written
-from tests.gui.driving import dialog_of
+from tests.gui.driving import dialog_of, fits
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_the_demo_runs_in_two_clicks_and_fills_every_page(window, settle):
     for title in map(tab.pages.tabText, range(tab.pages.count() - 1)):
         page = show(tab, title, settle)
         assert page.table.model.rowCount() > 1
-    assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 728
+    assert fits(window)
 
 
 def test_the_cutoff_moves_by_mouse_keyboard_and_button(window, tab, run, settle, qtbot):

@@ -29,6 +29,7 @@ class Chart(pg.PlotWidget):
         self.setMouseEnabled(False, False)
         self.setAntialiasing(True)
         self.hideButtons()
+        self.getPlotItem().layout.setContentsMargins(1, 8, 1, 1)  # room for the top number
         self._theme: Colours | None = None
         self._follow_theme()
 

@@ -77,6 +77,11 @@ class Outlet:
             self._action(SAVE_EXACT, self.save_exact, "warning"),
         ]
 
+    @property
+    def _front(self) -> QWidget:
+        """The owner may be in a dialog that has closed by the time that a job ends."""
+        return QApplication.activeModalWidget() or self._workspace.window
+
     def button(self, what: str, exact: bool = True) -> QToolButton:
         widget = tool_button(f"Copy or save {what}", lambda: None, "copy")
         menu = QMenu(widget)
@@ -127,7 +132,7 @@ class Outlet:
                     lambda _: self._note(f"Save protected as {path.name}", f"Saved {path.name}"),
                 )
 
-            ask_where_to_save(self._owner, "Save, under disclosure control", start, types, write)
+            ask_where_to_save(self._front, "Save, under disclosure control", start, types, write)
 
         self._with_exhibit(lambda exhibit: exhibit, choose)
 
@@ -145,7 +150,7 @@ class Outlet:
             )
         else:
             copy = partial(self._run, lambda _: clipboard_text(table, rows), deliver)
-            allow_exact(workspace, self._owner, COPY_EXACT, "Copy", copy)
+            allow_exact(workspace, self._front, COPY_EXACT, "Copy", copy)
 
     def save_exact(self) -> None:
         workspace, (table, rows) = self._workspace, self._chosen()
@@ -155,7 +160,7 @@ class Outlet:
             work = partial(write_exact, table, rows, path, inputs)
             self._run(work, partial(note_exact_save, workspace, table.title))
 
-        ask_to_save_exact(workspace, self._owner, "table", write)
+        ask_to_save_exact(workspace, self._front, "table", write)
 
     def _with_exhibit(self, use: Callable[[Exhibit], Any], then: Callable[[Any], None]) -> None:
         project, (table, rows) = self._workspace.project, self._chosen()
@@ -183,7 +188,7 @@ class Outlet:
 
     def _run(self, work: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
         def refuse(reason: str) -> None:
-            tell(self._owner, "Nothing was copied or saved", reason)
+            tell(self._front, "Nothing was copied or saved", reason)
 
         def report(fraction: float, message: str) -> None:
             self._workspace.announced.emit(f"{message}… {fraction:.0%}")

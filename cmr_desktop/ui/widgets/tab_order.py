@@ -9,10 +9,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QScrollArea, QSplitter, QTabWidget, QWidget
 
 
-def move_focus(content: QWidget | None, forwards: bool = True) -> bool:
+def move_focus(content: QWidget, forwards: bool = True) -> bool:
     """Whether there was a control to move to."""
-    controls = list(_controls(content))[:: 1 if forwards else -1]
-    current = content and content.window().focusWidget()
+    controls = list(_controls(content.layout()))[:: 1 if forwards else -1]
+    current = content.window().focusWidget()
     after = controls.index(current) + 1 if current in controls else 0
     for control in (*controls[after:], *controls[:after]):
         if control.isEnabled():

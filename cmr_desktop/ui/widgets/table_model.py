@@ -19,6 +19,7 @@ _ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
 _BACKGROUND = Qt.ItemDataRole.BackgroundRole.value
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LONGEST_UNWRAPPED = 13
 _DEEPEST_SHADE = 0.55  # any deeper and the number on it is hard to read
 
 
@@ -71,9 +72,15 @@ class TableModel(QAbstractTableModel):
 
 
 def heading_lines(field: Field) -> list[str]:
-    """A statistic's heading is wrapped, so that more of a heat map is in view."""
-    first, _, second = field.heading.rpartition(" ")
-    return [first, second] if first and field.kind is Kind.STATISTIC else [field.heading]
+    """A number's heading is wrapped, so that more columns are in view."""
+    heading = field.heading
+    spaces = [at for at, letter in enumerate(heading) if letter == " "]
+    if not spaces or field.labels is not None:
+        return [heading]
+    if field.kind is not Kind.STATISTIC and len(heading) <= _LONGEST_UNWRAPPED:
+        return [heading]
+    middle = min(spaces, key=lambda at: abs(2 * at - len(heading)))
+    return [heading[:middle], heading[middle + 1 :]]
 
 
 def _alignment(field: Field) -> Qt.AlignmentFlag:

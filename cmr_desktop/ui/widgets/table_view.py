@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.core.tables import Table
+from cmr_desktop.core.tables import Kind, Table
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.theme import icon
 from cmr_desktop.ui.widgets.outlet import Outlet
@@ -193,6 +193,11 @@ class TableView(QWidget):
             longest = sorted(map(field.text, rows), key=len)[-2:]
             width = max(map(width_of, [*heading_lines(field), *longest])) + 22
             self.grid.setColumnWidth(column, min(width, _WIDEST_COLUMN))
+            # Such as the spread between repeats, where there was only one.
+            is_blank = (
+                field.kind is Kind.STATISTIC and len(rows) == len(table) and longest[-1:] == [""]
+            )
+            self.grid.setColumnHidden(column, is_blank)
 
     def _selected_rows(self) -> np.ndarray:
         selection = self.grid.selectionModel().selection()

@@ -15,7 +15,6 @@ class LossChart(Chart):
         self.setLogMode(y=True)
         self.getAxis("left").setStyle(maxTickLevel=0, maxTextLevel=0)
         self.getViewBox().setDefaultPadding(0.06)
-        self.getPlotItem().layout.setContentsMargins(1, 8, 1, 1)  # room for the top number
         self.setFixedHeight(112)
 
     def show_curves(self, curves: Curves) -> None:

@@ -33,7 +33,8 @@ def column_names(
 ) -> list[str]:
     """The columns that may be analysed, starting with any that have the role `first`."""
     columns = [c for c in extract.dataset.columns if column_type in (None, c.type)]
-    return [column.name for column in sorted(columns, key=lambda c: c.role is not first)]
+    columns.sort(key=lambda c: (c.role is not first, c.role in (Role.PATIENT, Role.IGNORED)))
+    return [column.name for column in columns]
 
 
 def days_box(days: int, least: int = 1) -> QSpinBox:

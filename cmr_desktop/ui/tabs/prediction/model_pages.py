@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtWidgets import QDoubleSpinBox, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QSizePolicy, QWidget
 
 from cmr_desktop.core.tables import Table
 from cmr_desktop.prediction.findings import calibration_sentence, threshold_sentence
@@ -11,7 +11,7 @@ from cmr_desktop.prediction.results import Assessment
 from cmr_desktop.prediction.settings import Model
 from cmr_desktop.prediction.tables import auc_figure, calibration_figure, threshold_table
 from cmr_desktop.ui.tabs.prediction.charts import AucChart, CalibrationChart
-from cmr_desktop.ui.widgets.parts import label, row, stack
+from cmr_desktop.ui.widgets.parts import holder, label, row, scrolled, stack
 from cmr_desktop.ui.widgets.roc_chart import RocChart
 from cmr_desktop.ui.widgets.table_view import TableView
 from cmr_desktop.ui.workspace import Workspace
@@ -24,7 +24,9 @@ class ModelsPage(QWidget):
         self.table.search.hide()
         line = self.fontMetrics().height()
         self.table.setFixedHeight((len(Model) + 4) * (line + 7) + 4)
-        self.setLayout(stack(self.table, self.chart, gap=4))
+        self.chart.setMinimumHeight((len(Model) + 3) * line)
+        self.chart.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setLayout(stack(scrolled(holder(stack(self.table, self.chart, gap=4)))))
 
     def show_table(self, table: Table, caption: str) -> None:
         self.table.caption.setText(caption)

@@ -12,7 +12,7 @@ from cmr_desktop.screening.run import DEFAULT_SENSITIVITY, Cutoff, Performance, 
 from cmr_desktop.screening.settings import Score
 from cmr_desktop.ui.tabs.screening.controller import ScreenController
 from cmr_desktop.ui.tabs.screening.pages import Page
-from cmr_desktop.ui.widgets.parts import STRETCH, button, combo, label, row, stack
+from cmr_desktop.ui.widgets.parts import STRETCH, button, combo, digit_width, label, row, stack
 from cmr_desktop.ui.widgets.roc_chart import RocChart
 from cmr_desktop.ui.widgets.table_view import TableView
 from cmr_desktop.workflows.screening import cutoff_for
@@ -26,8 +26,9 @@ class AccuracyPage(Page):
         super().__init__(controller)
         self._drawn: tuple[Performance, Score] | None = None
         self.chart = RocChart(with_band=True)
+        self.chart.setMinimumWidth(36 * digit_width(self))
         self.chart.cutoff_moved.connect(self._on_move)
-        self.score = combo("Score", 18)
+        self.score = combo("Score", 14)
         self.score.addItems(list(Score))
         self.score.activated.connect(self._choose_score)
         self.wanted = QSpinBox(minimum=1, maximum=100, suffix="% sensitivity")
