@@ -10,8 +10,15 @@ Matrix = Any  # a numpy array or a scipy.sparse matrix, with a row for each reco
 _SPARSE_BELOW = 0.12  # the share of a column that is not zero
 _FEWEST_SPARSE_CELLS = 500_000  # with fewer, a second product costs more than it saves
 _CACHED_CELLS = 400_000  # a dense block of this size stays in the cache between its two products
-_BLOCK_ROWS, _SPARSE_BLOCK_ROWS = (256, 8192), 32_768
+_BLOCK_ROWS = (256, 8192)
+SPARSE_CELLS_AT_ONCE = 500_000  # that are not zero
 _SAMPLED_ROWS = 2000
+
+
+def rows_at_once(sparse: Matrix) -> int:
+    """Few enough to bound the memory and the wait for Cancel, however full the rows are."""
+    rows = sparse.shape[0]
+    return max(min(SPARSE_CELLS_AT_ONCE * rows // max(sparse.nnz, 1), rows), 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,21 +27,18 @@ class Layout:
 
     order: np.ndarray
     dense: int
+    block_rows: int
 
     @classmethod
     def of(cls, inputs: Matrix) -> "Layout":
         rows, width = inputs.shape
         if not isinstance(inputs, np.ndarray):
-            return cls(np.arange(width), 0)
+            return cls(np.arange(width), 0, rows_at_once(inputs))
         is_sparse = (inputs[:: rows // _SAMPLED_ROWS + 1] != 0).mean(axis=0) < _SPARSE_BELOW
         is_sparse &= is_sparse.sum() * rows >= _FEWEST_SPARSE_CELLS
-        return cls(np.argsort(is_sparse, stable=True), int((~is_sparse).sum()))
-
-    @property
-    def block_rows(self) -> int:
-        if not self.dense:
-            return _SPARSE_BLOCK_ROWS
-        return int(np.clip(_CACHED_CELLS // self.dense, *_BLOCK_ROWS))
+        dense = int((~is_sparse).sum())
+        block_rows = int(np.clip(_CACHED_CELLS // max(dense, 1), *_BLOCK_ROWS))
+        return cls(np.argsort(is_sparse, stable=True), dense, block_rows)
 
     def split(self, rows: Matrix) -> "Inputs":
         from scipy.sparse import csr_array

@@ -91,12 +91,15 @@ class Trainer:
             case Model.RANDOM_FOREST:
                 forest = self.settings.forest
                 levels = None if forest.as_published else self._levels
+                progress.check()
                 values = _for_trees(prepared, levels)
+                progress.check()
                 return grow_forest(values, events, levels, forest, rng, progress)
             case Model.GRADIENT_BOOSTING:
                 # The rows that decide when to stop must not have shaped the levels' rates.
                 watched = self.folds < 2
                 levels = LevelRates.fit(self.encoder, prepared.compact[~watched], events[~watched])
+                progress.check()
                 return boost(_for_trees(prepared, levels), events, levels, watched, rng, progress)
 
     @property

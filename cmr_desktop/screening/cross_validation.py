@@ -9,14 +9,14 @@ import numpy as np
 
 from cmr_desktop.core.progress import Progress, Stopwatch
 from cmr_desktop.core.threads import thread_team
-from cmr_desktop.learning.blocks import Matrix
+from cmr_desktop.learning.blocks import Matrix, rows_at_once
 from cmr_desktop.screening.fitting import (
     ClassPatterns,
     Vocabulary,
     find_patterns,
     fit_model,
 )
-from cmr_desktop.screening.model import REASONS, ROWS_AT_ONCE, PatternSpaces, ScreenModel
+from cmr_desktop.screening.model import REASONS, PatternSpaces, ScreenModel
 from cmr_desktop.screening.settings import Score, ScreenSettings
 from cmr_desktop.screening.terms import Terms
 
@@ -83,9 +83,9 @@ def cross_validate(
             np.random.default_rng([settings.seed, turn]),
             Progress(cancelled=progress.cancelled),
         )
-        for at in range(0, len(held_out), ROWS_AT_ONCE):
+        for at in range(0, len(held_out), step := rows_at_once(matrix)):
             progress.check()
-            unseen = matrix[part := held_out[at : at + ROWS_AT_ONCE]]
+            unseen = matrix[part := held_out[at : at + step]]
             for score, values in model.scores(unseen).items():
                 scores[score][part] = values
             reasons[part] = model.reasons(unseen, parents)

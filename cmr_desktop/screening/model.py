@@ -10,7 +10,6 @@ from cmr_desktop.screening.settings import Score
 from cmr_desktop.screening.terms import NO_TERM
 
 REASONS = 3
-ROWS_AT_ONCE = 20_000  # to score, since finding the reasons takes memory for every cell and pattern
 
 
 @dataclass(frozen=True, eq=False)

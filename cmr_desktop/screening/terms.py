@@ -1,5 +1,6 @@
 """The sparse matrix of encounters by terms."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.learning.blocks import Matrix
+from cmr_desktop.learning.blocks import Matrix, rows_at_once
 from cmr_desktop.records.choices import CodeSystem
 from cmr_desktop.records.clinical_codes import match_keys
 from cmr_desktop.records.coding import among, flags, matching
@@ -75,6 +76,7 @@ def term_matrix(sources: Sequence[Source], progress: Progress) -> tuple[Matrix, 
     # Sorting makes a term's number independent of the order of the file's columns.
     names = _joined(every.fields, every.keys)
     distinct = pc.unique(names).sort()
+    progress.check()
     numbers = pc.index_in(names, distinct).to_numpy()
     terms = every.take(pc.index_in(distinct, names).to_numpy())
     of_labels = sparse.csr_array(
@@ -89,21 +91,23 @@ def term_matrix(sources: Sequence[Source], progress: Progress) -> tuple[Matrix, 
     labelled = sparse.csr_array(
         (np.ones(cells.size, np.float32), cells.ravel(), starts), shape=(len(cells), offsets[-1])
     )
-    matrix = labelled @ of_labels
-    progress.check()
+    parts = []
+    for at in range(0, len(cells), step := rows_at_once(labelled)):
+        progress.check()
+        parts.append((labelled[at : at + step] @ of_labels).sorted_indices())
+    matrix = sparse.vstack(parts, "csr")
     matrix.data[:] = 1
-    matrix.sort_indices()
     matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix)
     return matrix, terms
 
 
 def field_names(sources: Sequence[Source]) -> list[str]:
     """Numbered columns share their part's terms. So does a renamed column in a later file."""
-    parts = [source.part for source in sources]
+    parts = Counter(source.part for source in sources)
     return [
         source.part.value
         if source.part in (*CODED, Part.TEXT)
-        or (source.part is not Part.OTHER and parts.count(source.part) == 1)
+        or (source.part is not Part.OTHER and parts[source.part] == 1)
         else source.origin
         for source in sources
     ]

@@ -8,17 +8,16 @@ import numpy as np
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.learning.blocks import Matrix
+from cmr_desktop.learning.blocks import Matrix, rows_at_once
 from cmr_desktop.learning.metrics import auc_estimate
 from cmr_desktop.project.project import Change, Project
 from cmr_desktop.records.choices import Choices, Layout
-from cmr_desktop.records.coding import among, matching
+from cmr_desktop.records.coding import matching
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.later_file import require_readable, settled_choices, with_open_follow_up
 from cmr_desktop.records.shaping.frame import UnknownColumn
 from cmr_desktop.records.wording import quoted
 from cmr_desktop.screening.cohort import Cohort, choose_cohort, of_age
-from cmr_desktop.screening.model import ROWS_AT_ONCE
 from cmr_desktop.screening.run import Applied, Screen, ScreenRun
 from cmr_desktop.screening.settings import Part, Score, ScreenSettings
 from cmr_desktop.screening.sources import BAND, Source
@@ -67,14 +66,14 @@ def score_extract(run: ScreenRun, extract: Extract, progress: Progress) -> Appli
     theirs, terms = term_matrix(inputs, progress)
     places = terms.places_in(screen.terms)
     known = np.flatnonzero(places != NO_TERM)
-    matrix = theirs @ sparse.csr_array(
+    to_ours = sparse.csr_array(
         (np.ones(len(known), np.float32), (known, places[known])), (len(terms), len(screen.terms))
     )
-    matrix.sort_indices()
     model, parents, parts = screen.model, screen.terms.parents(), []
-    for at in range(0, len(cohort), ROWS_AT_ONCE):
+    for at in range(0, len(cohort), step := rows_at_once(theirs)):
         progress.report(0.5 + 0.5 * at / len(cohort), "Scoring")
-        rows = matrix[at : at + ROWS_AT_ONCE]
+        rows = theirs[at : at + step] @ to_ours
+        rows.sort_indices()
         parts.append(
             (
                 model.scores(rows)[Score.COMBINED],
@@ -142,10 +141,6 @@ def _inputs(found: Encounters, screen: Screen) -> list[Source]:
 
 
 def _unfamiliar(matrix: Matrix, terms: Terms, is_known: np.ndarray) -> tuple[str, ...]:
-    uses = matrix.sum(axis=0)
-    fields = {name: among(terms.fields, [name]) for name in terms.fields.unique().to_pylist()}
-    return tuple(
-        name
-        for name, within in fields.items()
-        if uses[within & is_known].sum() < _FAMILIAR_SHARE * uses[within].sum()
-    )
+    uses, fields = matrix.sum(axis=0), terms.fields.dictionary_encode()
+    known, every = (np.bincount(fields.indices.to_numpy(), w) for w in (uses * is_known, uses))
+    return tuple(fields.dictionary.filter(known < _FAMILIAR_SHARE * every).to_pylist())

@@ -246,7 +246,7 @@ def test_numbers_are_banded_in_a_new_file_only_if_the_screens_were(first, later,
 def test_no_auc_is_given_on_the_records_that_the_screen_learnt_from(run, extract, monkeypatch):
     whole = score_extract(run, extract, Progress())
     assert whole.is_labelled and whole.area is None
-    monkeypatch.setattr("cmr_desktop.workflows.screening_new_file.ROWS_AT_ONCE", 700)
+    monkeypatch.setattr("cmr_desktop.learning.blocks.SPARSE_CELLS_AT_ONCE", 7000)
     in_parts = score_extract(run, extract, Progress()).scored
     np.testing.assert_allclose(in_parts.scores, whole.scored.scores, rtol=1e-6)
     np.testing.assert_array_equal(in_parts.reasons, whole.scored.reasons)
