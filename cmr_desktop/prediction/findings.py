@@ -3,7 +3,7 @@
 from math import isnan
 
 from cmr_desktop.learning.metrics import Confusion, Estimate
-from cmr_desktop.learning.presenting import INTENDED_PURPOSE, strength_of
+from cmr_desktop.learning.presenting import strength_of
 from cmr_desktop.prediction.assessment import RECORDS
 from cmr_desktop.prediction.inputs import Cause, LeftOut
 from cmr_desktop.prediction.matching import BALANCED
@@ -22,7 +22,6 @@ from cmr_desktop.prediction.tables import ranked
 from cmr_desktop.records.shaping.filters import describe_filter
 from cmr_desktop.records.wording import counted, listed, quoted
 
-PURPOSE = INTENDED_PURPOSE
 UNANSWERED = (
     "Nobody has said which columns are known only after the moment of prediction. Any such "
     "column makes the models look better than they would be in use."

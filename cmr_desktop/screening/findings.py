@@ -1,7 +1,7 @@
 """What the screen found, in sentences. They describe coding, never a patient's health."""
 
 from cmr_desktop.learning.metrics import Confusion
-from cmr_desktop.learning.presenting import INTENDED_PURPOSE, strength_of
+from cmr_desktop.learning.presenting import strength_of
 from cmr_desktop.records.wording import counted, listed, quoted
 from cmr_desktop.screening.cohort import Cohort, describe_rule
 from cmr_desktop.screening.decomposition import CLOSE_ENOUGH
@@ -12,7 +12,6 @@ from cmr_desktop.screening.review import Listing
 from cmr_desktop.screening.run import Applied, Cutoff, ScreenRun
 from cmr_desktop.screening.settings import Method, Score, ScreenSettings
 
-PURPOSE = INTENDED_PURPOSE
 INFLATED = (
     "Inflated: as in the paper, the principal diagnosis and the label’s own codes are among the "
     "inputs, so these figures partly measure the label against itself."

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import pyarrow as pa
 
-from cmr_desktop.learning.presenting import json_number
+from cmr_desktop.learning.presenting import INTENDED_PURPOSE, json_number
 from cmr_desktop.prediction import findings
 from cmr_desktop.prediction.cohort import Cohort
 from cmr_desktop.prediction.measures import Summary
@@ -51,7 +51,7 @@ def prediction_summary(run: PredictionRun, read_seconds: float) -> dict[str, obj
     outcomes = {result.outcome.column: _outcome_summary(run, result) for result in run.outcomes}
     first = run.outcomes[0].outcome.column
     return {
-        "findings": [*prediction_sentences(run), findings.PURPOSE],
+        "findings": [*prediction_sentences(run), INTENDED_PURPOSE],
         "outcome": first,
         "models": outcomes[first]["models"],
         "left_out": [each.column for each in run.left_out],

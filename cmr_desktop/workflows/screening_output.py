@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from cmr_desktop.learning.metrics import Estimate
-from cmr_desktop.learning.presenting import json_number
+from cmr_desktop.learning.presenting import INTENDED_PURPOSE, json_number
 from cmr_desktop.reports.run_folder import as_columns
 from cmr_desktop.screening import findings, tables
 from cmr_desktop.screening.review import Listing, listed_rows, review_table
@@ -33,7 +33,7 @@ def screen_sentences(run: ScreenRun) -> list[str]:
         *findings.pattern_sentences(run),
         findings.cutoff_sentence(cutoff, performance.curves[Score.COMBINED].at(cutoff.value)),
         *findings.cautions(run),
-        findings.PURPOSE,
+        INTENDED_PURPOSE,
     )
     return list(dict.fromkeys(filter(None, sentences)))
 
@@ -75,7 +75,7 @@ def applied_summary(
     run: ScreenRun, applied: Applied, seconds: dict[str, float]
 ) -> dict[str, object]:
     return {
-        "findings": [findings.applied_sentence(applied), findings.PURPOSE],
+        "findings": [findings.applied_sentence(applied), INTENDED_PURPOSE],
         "rows": len(applied.scored.scores),
         **(_estimate("auc", applied.area) if applied.area else {}),
         "inflated": run.settings.inflated,

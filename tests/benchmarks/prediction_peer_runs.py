@@ -1,7 +1,6 @@
-"""Running each peer, or recalling its figures from a file, since together they are slow."""
+"""Running each peer, once."""
 
-import json
-from pathlib import Path
+from functools import cache
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -38,10 +37,6 @@ def _h2o(data):
     return took | {"auc": auc_of_features(data, *features)}
 
 
-def peer_figures(peer, case_name, store: Path | None):
-    known = json.loads(store.read_text()) if store and store.exists() else {}
-    if (key := f"{peer} {case_name}") not in known:
-        known[key] = {"glmnet": _glmnet, "forest": _forest, "h2o": _h2o}[peer](case(case_name))
-        if store:
-            store.write_text(json.dumps(known, indent=2))
-    return known[key]
+@cache
+def peer_figures(peer, case_name):
+    return {"glmnet": _glmnet, "forest": _forest, "h2o": _h2o}[peer](case(case_name))

@@ -1,11 +1,10 @@
-"""Prediction beside its peers: python -m tests.benchmarks.prediction_speed [PEERS.json]
+"""Prediction beside its peers: python -m tests.benchmarks.prediction_speed [simulated] [diabetes]
 
-It needs Rscript with glmnet, the h2o package and Java, and takes about twenty minutes, nearly all
-of it the peers'. Their figures are kept in PEERS.json, if it is named, and are then reused.
+It needs Rscript with glmnet, the h2o package and Java, and takes about thirteen minutes, nearly all
+of it the peers'.
 """
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import scipy.sparse  # noqa: F401 (imports are not timed)
@@ -71,13 +70,14 @@ def one_repeat(peers):
     report("One repeat of every model, diabetes", took, together, **areas)
 
 
-def main(store):
-    for name in ("simulated", "diabetes"):
-        lasso(name, peer_figures("glmnet", name, store))
-        forest(name, peer_figures("forest", name, store))
-    features("diabetes", peer_figures("h2o", "diabetes", store))
-    one_repeat([peer_figures(peer, "diabetes", store) for peer in ("glmnet", "h2o", "forest")])
+def main(names):
+    for name in names:
+        lasso(name, peer_figures("glmnet", name))
+        forest(name, peer_figures("forest", name))
+    if "diabetes" in names:
+        features("diabetes", peer_figures("h2o", "diabetes"))
+        one_repeat([peer_figures(peer, "diabetes") for peer in ("glmnet", "h2o", "forest")])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else None)
+    main(sys.argv[1:] or ("simulated", "diabetes"))

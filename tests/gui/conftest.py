@@ -2,6 +2,7 @@ import gc
 import threading
 
 import pytest
+from PySide6.QtCore import QEvent
 
 from cmr_desktop.ui import preferences
 from cmr_desktop.ui.theme import apply_theme
@@ -29,6 +30,7 @@ def window(application, qtbot, monkeypatch, tmp_path):
     window.workspace.jobs.close()
     window.hide()
     window.deleteLater()
+    application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
     gc.enable()
     assert not [thread for thread in threading.enumerate() if "jobs" in thread.name]

@@ -43,7 +43,7 @@ def moves_in(front, rng):
         for action in front.menuBar().actions():
             yield from _menu_moves(action.text(), action.menu())
     for widget in controls_in(front):
-        assert name_of(widget), f"a {type(widget).__name__} has no name"
+        assert name_of(widget), f"{widget} in {widget.parent()} has no name"
         yield from _moves_of(widget, name_of(widget), rng)
 
 

@@ -12,7 +12,7 @@ from functools import cache
 
 import pytest
 from pyarrow import csv
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
@@ -145,6 +145,15 @@ def undo_everything(walk):
     assert window.workspace.project is latest
 
 
+class StrayWindows(QObject):
+    """A widget that is shown before it has a parent flashes up as a window."""
+
+    def eventFilter(self, watched, event):
+        if event.type() is QEvent.Type.Show and isinstance(watched, QWidget):
+            assert watched.parentWidget() or watched.windowType() is Qt.WindowType.ToolTip, watched
+        return False
+
+
 def build_every_page(window):
     while window.tabs.build_next():
         pass
@@ -167,6 +176,7 @@ def test_a_random_walk_breaks_nothing(application, window, seed, files, monkeypa
     answer_file_dialogs(walk.choose_file, monkeypatch.setattr)
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda _: True)
     window.files.autosave_timer.setInterval(100)
+    application.installEventFilter(strays := StrayWindows())
     build_every_page(window)
     extracts, widgets, threads = leftovers(walk)
     try:
@@ -180,6 +190,7 @@ def test_a_random_walk_breaks_nothing(application, window, seed, files, monkeypa
         after = leftovers(walk)
     finally:
         print(*walk.taken[-_ROUND:], sep="\n")
+        application.removeEventFilter(strays)
         apply_theme(application, dark=False)
     # A page that is out of view keeps what it last showed, and the help window stays once made.
     assert after[0] <= extracts + 4 and after[1] <= widgets + 100 and after[2] <= threads + 2

@@ -20,7 +20,7 @@ NAME, *PARTS = sys.argv[2:]
 PASSPHRASE = "three unrelated wörds"
 sys.path.append(str(HERE))
 
-from driving import choose, dialog_of, press, wait_for_jobs  # noqa: E402
+from driving import answer_file_dialogs, choose, dialog_of, press, wait_for_jobs  # noqa: E402
 
 found = {"written": [], "reached out": []}
 
@@ -37,11 +37,8 @@ def fail(*error):
     os._exit(1)
 
 
-def answer(*paths):
-    names = list(map(str, paths))
-    QFileDialog.getOpenFileNames = lambda *_: (names, "")
-    QFileDialog.getOpenFileName = QFileDialog.getSaveFileName = lambda *_: (names[0], "")
-    QFileDialog.getExistingDirectory = lambda *_: names[0]
+def answer(path):
+    answer_file_dialogs(lambda _: path)
 
 
 def click(button):
@@ -136,6 +133,8 @@ def weekly():
 
 def report():
     export("PDF", "Word", "HTML", "Excel", "Release pack")
+    while window.report_tab.preview.filling.isActive():
+        wait_for_jobs(window)
     picture("report")
     assert {".pdf", ".docx", ".html", ".xlsx"} <= {file.suffix for file in out.iterdir()}
 

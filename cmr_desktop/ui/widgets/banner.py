@@ -51,7 +51,8 @@ class Banner(QFrame):
         caption, self._remedy = remedy or ("", None)
         self.remedy_button.setText(caption)
         self.remedy_button.setVisible(remedy is not None)
-        self.show()
+        if self.parentWidget():  # or it would flash up as a window of its own
+            self.show()
 
     def problem(self, text: str) -> None:
         self.say(text, "problem")

@@ -19,4 +19,5 @@ class Rows(QWidget):
         self.items = items
         for item in items:
             self._layout.addWidget(item)
+            item.show()
         self.setVisible(bool(items))

@@ -6,8 +6,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from cmr_desktop.learning.people import unlinked_sentence
+from cmr_desktop.learning.presenting import INTENDED_PURPOSE
 from cmr_desktop.prediction.demo import DEMO_SETTINGS
-from cmr_desktop.prediction.findings import PURPOSE
 from cmr_desktop.ui.tabs.prediction.comparison_page import ComparisonPage
 from cmr_desktop.ui.tabs.prediction.controller import PredictionController
 from cmr_desktop.ui.tabs.prediction.controls_page import ControlsPage
@@ -77,7 +77,7 @@ class PredictionTab(QWidget):
         }.items():
             add_page(self.pages, title, page)
         results = card(stack(self.pages), GAP)
-        main = self.problem, self.stale, results, self.progress, label(PURPOSE, "muted")
+        main = self.problem, self.stale, results, self.progress, label(INTENDED_PURPOSE, "muted")
         self.setLayout(tab_layout(side_panel(self.setup), *main, filling=results))
         self.setup.compare_button.clicked.connect(lambda: self.pages.setCurrentIndex(0))
         self.pages.currentChanged.connect(self._refresh)

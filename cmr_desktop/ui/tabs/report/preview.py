@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QRect, Qt, QTimer
+from PySide6.QtCore import QDeadlineTimer, QRect, Qt, QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListWidget, QWidget
 
@@ -23,6 +23,7 @@ from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.parts import STRETCH, digit_width, holder, label, row, scrolled, stack
 
 _HINT = "Shaded cells are hidden. Select one, or point at it, to see why."
+_TURN_MS = 15
 _CONTENTS_WIDTH, _NAMES_WIDTH, _PICTURE_WIDTH = 23, 20, 88  # in digits' widths
 
 
@@ -42,10 +43,10 @@ class Preview(QWidget):
         self.page.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.page.setAccessibleName("Preview")
         self._body, self._scroll_to = stack(), 0
-        # One piece on each turn of the event loop, so that a long section cannot stall the window.
+        # A few pieces on each turn of the event loop, so that a long section cannot stall the window.
         self._pieces: Iterator[QWidget] = iter(())
         self.filling = QTimer(self, interval=0)
-        self.filling.timeout.connect(self._add_piece)
+        self.filling.timeout.connect(self._add_pieces)
         main = stack(self.page, self.explanation, gap=4)
         main.setStretch(0, 1)
         self.setLayout(row(self.contents, main, gap=14))
@@ -85,12 +86,15 @@ class Preview(QWidget):
         sheet.setObjectName("scrolled")
         return sheet
 
-    def _add_piece(self) -> None:
-        if (piece := next(self._pieces, None)) is None:
-            self.filling.stop()
-        else:
+    def _add_pieces(self) -> None:
+        turn = QDeadlineTimer(_TURN_MS)
+        for piece in self._pieces:
             self._body.insertWidget(self._body.count() - 1, piece)
             piece.show()
+            if turn.hasExpired():
+                break
+        else:
+            self.filling.stop()
         if self._scroll_to:
             self.page.verticalScrollBar().setValue(self._scroll_to)
 
@@ -115,8 +119,8 @@ class Preview(QWidget):
             case Heading(text):
                 yield _text(text, "heading", above=10)
             case Notice(text):
-                yield (banner := Banner(compact=True))
-                banner.say(text, "warning")  # it shows itself, so it must be in the page first
+                (banner := Banner(compact=True)).say(text, "warning")
+                yield banner
             case Bullets(items):
                 yield from (_beside("•", 2 * self._digit, item) for item in items)
             case Facts(pairs):

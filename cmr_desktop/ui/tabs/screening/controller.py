@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.project import Change
-from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.screening.run import Cutoff, Performance, ScreenRun
 from cmr_desktop.screening.settings import Score, ScreenSettings
@@ -19,7 +18,12 @@ from cmr_desktop.ui.widgets.frames import NO_EXTRACT
 from cmr_desktop.ui.widgets.when_shown import WhenShown
 from cmr_desktop.ui.workspace import Workspace
 from cmr_desktop.workflows import screening
-from cmr_desktop.workflows.screening_new_file import keeping_scores, open_like, score_extract
+from cmr_desktop.workflows.screening_new_file import (
+    choices_for_new_file,
+    keeping_scores,
+    open_like,
+    score_extract,
+)
 from cmr_desktop.workflows.screening_preview import Preview, preview_screen
 
 _CHECKING = "The columns are being checked."
@@ -91,10 +95,10 @@ class ScreenController(Activity):
         """With no paths, the open records are scored."""
         if (run := self.run) is None:
             return
-        extract, is_stale = self._extract, self.is_stale
+        extract, project = self._extract, self.workspace.project
 
         def work(progress: Progress) -> Change:
-            choices = extract.choices if extract and not is_stale else Choices()
+            choices = choices_for_new_file(project)
             new = open_like(paths, choices, progress.part(0, 0.6)) if paths else extract
             assert new is not None
             return keeping_scores(run, score_extract(run, new, progress.part(0.6, 1)))

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from cmr_desktop.learning.people import unlinked_sentence
+from cmr_desktop.learning.presenting import INTENDED_PURPOSE
 from cmr_desktop.screening import findings
 from cmr_desktop.ui.tabs.screening import pages
 from cmr_desktop.ui.tabs.screening.accuracy_page import AccuracyPage
@@ -74,7 +75,7 @@ class ScreeningTab(QWidget):
         self._centre = QStackedWidget()
         self._centre.addWidget(card(stack(self.invitation)))
         self._centre.addWidget(card(results))
-        notice = label(findings.PURPOSE, "muted")
+        notice = label(INTENDED_PURPOSE, "muted")
         main = self.problem, self.caution, self.unlinked, self._centre, self.progress, notice
         self.setLayout(tab_layout(side_panel(self.setup), *main, filling=self._centre))
         controller.scored_file.connect(lambda: self.pages.setCurrentIndex(len(_PAGES) - 1))
