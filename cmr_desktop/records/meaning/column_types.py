@@ -45,7 +45,7 @@ class Candidate:
         self._dates, self._decimal = dates, decimal
         self.sampled = _sampled(self.text)
         self.sample: pa.Array = self.sampled.labels[1:]
-        is_plain = self.is_small_whole or matching(self.sample, r"-?\d{1,5}").all()
+        is_plain = self.is_small_whole or matching(self.sample, r"-?\d{1,5}(\.\d+)?").all()
         self.code_system = None if is_plain else recognise(self.sample)
         self.type = choice.type or self._suggest_type()
 
