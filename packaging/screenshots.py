@@ -1,4 +1,4 @@
-"""Remake the manual's pictures from the synthetic demo.
+"""Remake the manual's pictures from the synthetic demos.
 
 xvfb-run -s "-screen 0 1400x800x24" .venv/bin/python packaging/screenshots.py
 """
@@ -10,38 +10,50 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
+from cmr_desktop.project.history import History
 from cmr_desktop.ui.main import start
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
 from tests.gui.driving import wait_for_jobs  # noqa: E402
+from tests.gui.users import MouseUser  # noqa: E402
 
 
 def main() -> None:
-    window = start(QApplication([]))
-    cluster_map, weekly = window.map_tab, window.weekly_tab
+    user = MouseUser(window := start(QApplication([])))
 
-    def picture(name: str, *steps) -> None:
-        for step in steps:
-            step()
+    def picture(name: str) -> None:
+        while window.report_tab.preview.filling.isActive():
             wait_for_jobs(window)
+        wait_for_jobs(window)
         window.grab().save(str(ROOT / "docs" / "images" / f"{name}.png"))
 
-    picture("data", window.data_tab.open_demo)
-    picture("cluster-map", window.data_tab.map_requested.emit)
-    picture(
-        "episode-type",
-        lambda: cluster_map.scatter.colouring.setCurrentText("Episode type"),
-        lambda: cluster_map.scatter.colouring.activated.emit(0),
-        lambda: cluster_map.tables.setCurrentIndex(2),
-        lambda: cluster_map.tables.episode_view.setCurrentText("Archetypes"),
-    )
-    picture(
-        "weekly-update",
-        lambda: window.tabs.setCurrentWidget(weekly),
-        weekly.controller.add_demo_upload,
-    )
+    user.presses("Open the synthetic demo")
+    picture("data")
+    user.presses("Make a cluster map")
+    picture("cluster-map")
+    user.chooses("Colour by", "Episode type")
+    user.turns_to("Episode type")
+    user.chooses("Episode view", "Archetypes")
+    picture("episode-type")
+    user.turns_to("Weekly update")
+    user.presses("Add a synthetic week")
+    picture("weekly-update")
+    user.turns_to("Report")
+    picture("report")
+
+    window.workspace.start_afresh(History())
+    user.turns_to("Prediction")
+    user.presses("Open the synthetic demo")
+    picture("prediction")
+
+    window.workspace.start_afresh(History())
+    user.turns_to("Asthma screening")
+    user.presses("Open the synthetic demo")
+    user.presses("Run the screen")
+    user.turns_to("Accuracy")
+    picture("asthma-screening")
     window.workspace.jobs.close()
 
 

@@ -10,26 +10,12 @@ from cmr_desktop.core.resources import manual_folder
 
 _FIRST = (
     "tutorial.md", "data.md", "importing.md", "cluster-map.md", "weekly-update.md",
-    "prediction.md", "asthma-screening.md", "reports.md", "projects.md", "it-and-governance.md",
+    "prediction.md", "asthma-screening.md", "reports.md", "projects.md", "keyboard.md",
+    "glossary.md", "it-and-governance.md",
 )  # fmt: skip
 _HEADING = re.compile(r"^#+ +(.+)$", re.MULTILINE)
 _CODE_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
-_FILLERS = {
-    "a",
-    "an",
-    "can",
-    "do",
-    "does",
-    "how",
-    "i",
-    "is",
-    "my",
-    "of",
-    "the",
-    "to",
-    "what",
-    "why",
-}
+_FILLERS = re.compile("an?|can|do|does|how|i|is|my|of|the|to|what|why")
 _HEADING_WEIGHT = 4
 _BEFORE, _LENGTH = 25, 95
 
@@ -79,7 +65,7 @@ def anchor(heading: str) -> str:
 
 
 def _words(query: str) -> list[str]:
-    return [word for word in re.findall(r"\w+", query.lower()) if word not in _FILLERS]
+    return [word for word in re.findall(r"\w+", query.lower()) if not _FILLERS.fullmatch(word)]
 
 
 @cache

@@ -27,6 +27,7 @@ class HelpMenu(QMenu):
         add_action(self, "&Help for this tab", lambda: self.manual.show_page(tabs.help_page), "F1")
         add_action(self, "&Search the help…", lambda: self.manual.begin_search(), "Ctrl+F1")
         add_action(self, "&Tutorial", lambda: self.manual.show_page("tutorial.md"))
+        add_action(self, "&Glossary", lambda: self.manual.show_page("glossary.md"))
         self.addSeparator()
         add_action(self, "&Check this computer…", self._check)
         add_action(self, "Save &diagnostics…", self._save_diagnostics)

@@ -43,7 +43,7 @@ class Preview(QWidget):
         self.page.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.page.setAccessibleName("Preview")
         self._body, self._scroll_to = stack(), 0
-        # A few pieces on each turn of the event loop, so that a long section cannot stall the window.
+        # A few pieces on each turn of the event loop, so a long section cannot stall the window.
         self._pieces: Iterator[QWidget] = iter(())
         self.filling = QTimer(self, interval=0)
         self.filling.timeout.connect(self._add_pieces)
