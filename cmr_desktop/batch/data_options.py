@@ -8,10 +8,10 @@ from typing import Any
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import quoted
 from cmr_desktop.records.choices import Choices, Layout
 from cmr_desktop.records.dataset import ColumnType, Role
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.records.wording import quoted
 from cmr_desktop.workflows.opening import open_files
 
 
@@ -21,7 +21,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--use", metavar="COLS", type=comma_list, help="analyse only these columns")
     add("--ignore", metavar="COLS", type=comma_list, default=(), help="leave these columns out")
     add("--patient", metavar="COL", help="the column that holds the patient ID")
-    add("--sheet", metavar="NAME", help="the workbook's sheet (default: the largest)")
+    add("--sheet", metavar="NAME", help="the workbook’s sheet (default: the largest)")
     add("--dates", choices=("dmy", "mdy"), help="the order of dates that could be either")
     add("--decimal", choices=("point", "comma"), help="the mark in numbers that could be either")
     add(

@@ -12,7 +12,7 @@ from cmr_desktop.reports.understood import write_understood
 
 
 def add_command(subparsers: Any) -> None:
-    summary = "Print each column's type and role, and the findings, as JSON."
+    summary = "Print each column’s type and role, and the findings, as JSON."
     parser = subparsers.add_parser("inspect", help=summary, description=summary)
     add_data_options(parser)
     parser.add_argument(

@@ -11,6 +11,7 @@ from cmr_desktop.batch.data_options import given
 from cmr_desktop.batch.results import open_saved
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import listed
 from cmr_desktop.project.report_settings import (
     CUSTOM,
     LARGEST_SETTING,
@@ -18,7 +19,6 @@ from cmr_desktop.project.report_settings import (
     Format,
     ReportSettings,
 )
-from cmr_desktop.records.wording import listed
 from cmr_desktop.reports.export import write_report
 from cmr_desktop.workflows import reporting
 
@@ -26,18 +26,18 @@ _DETAILS = ("title", "purpose", "author", "source", "approval")
 
 
 def add_command(subparsers: Any) -> None:
-    summary = "Write a project's release pack, under disclosure control."
+    summary = "Write a project’s release pack, under disclosure control."
     parser = subparsers.add_parser("report", help=summary, description=summary)
     add = parser.add_argument
     add("project", metavar="PROJECT", type=Path, help="it is not altered")
     add("--out", metavar="DIR", type=Path, required=True, help="the folder for the pack")
-    add("--rule", type=str.lower, choices=[*RULES, CUSTOM], help="the project's own, or else hes")
+    add("--rule", type=str.lower, choices=[*RULES, CUSTOM], help="the project’s own, or else hes")
     add("--threshold", metavar="N", type=int, help="for a custom rule: hide counts under this")
     add("--base", metavar="N", type=int, help="for a custom rule: round to the nearest multiple")
     add("--zero", choices=["hide", "keep"], help="for a custom rule")
     add("--allow-out-of-date", action="store_true", help="report stale results, marked as such")
     for name in _DETAILS:
-        add(f"--{name}", metavar="TEXT", help="in place of the project's own")
+        add(f"--{name}", metavar="TEXT", help="in place of the project’s own")
     parser.set_defaults(run=run)
 
 

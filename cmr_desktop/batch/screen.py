@@ -11,11 +11,14 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
 from cmr_desktop.records.choices import Choices, Layout
 from cmr_desktop.records.dataset import Role
+from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.meaning.identifiers import LOCAL_NUMBERS
 from cmr_desktop.records.shaping.frame import UnknownColumn
 from cmr_desktop.screening.encounters import OLDEST
 from cmr_desktop.screening.findings import applied_sentence
 from cmr_desktop.screening.settings import MOST_RANK, Method, ScreenSettings
 from cmr_desktop.workflows import screening
+from cmr_desktop.workflows.opening import revise
 from cmr_desktop.workflows.screening_new_file import (
     choices_for_new_file,
     keeping_scores,
@@ -68,7 +71,7 @@ def add_command(subparsers: Any) -> None:
 def run(args: argparse.Namespace, progress: Progress) -> None:
     settings, watch = _settings(args), Stopwatch()
     with watch.stage("read"):
-        extract = open_from(args, progress)
+        extract = _with_record_key(open_from(args, progress), args.record_key, progress)
         paths = {False: args.titles, True: args.procedure_titles}
         lookups = [screening.read_lookup(p, kind, progress) for kind, p in paths.items() if p]
     results = Results.of(extract, args.out)
@@ -113,6 +116,13 @@ def _with_options(saved: Choices, args: argparse.Namespace) -> Choices:
     for name, role in (roles | dict.fromkeys(args.ignore, Role.IGNORED)).items():
         choices = choices.with_column(name, role=role)
     return choices
+
+
+def _with_record_key(extract: Extract, name: str | None, progress: Progress) -> Extract:
+    """A hospital number is withheld unless it is asked for, so that a chart can be found."""
+    if name and extract.frame[name].is_withheld and extract.frame[name].identifier == LOCAL_NUMBERS:
+        return revise(extract, extract.choices.with_column(name, role=Role.OTHER), progress)
+    return extract
 
 
 def _settings(args: argparse.Namespace) -> ScreenSettings:

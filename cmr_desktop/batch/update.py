@@ -48,7 +48,7 @@ def _with_options(monitor: Monitor, args: argparse.Namespace) -> Monitor:
         monitor.uploads[-1].dataset.with_role(Role.PATIENT),
     )
     if inputs & set(args.ignore) or not inputs <= set(args.use or inputs):
-        raise InputError("An update uses the saved map's columns, so it cannot leave any out.")
+        raise InputError("An update uses the saved map’s columns, so it cannot leave any out.")
     if args.patient and args.patient != (patient and patient.name):
         raise InputError(f"The saved project does not have ‘{args.patient}’ as its patient ID.")
 

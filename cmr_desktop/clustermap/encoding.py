@@ -93,7 +93,7 @@ def fit_encoder(
         wanted.append(variance * influence.get(column.name, 1.0))
         if sum(len(each.parts) for each in fitted) > MOST_INPUTS:
             raise InputError(
-                f"These columns need more than {MOST_INPUTS:,} inputs, which is the map's limit. "
+                f"These columns need more than {MOST_INPUTS:,} inputs, which is the map’s limit. "
                 "Leave out some of them, starting with long text."
             )
     scales = np.sqrt(np.divide(wanted, [encoder.variance for encoder in fitted]))

@@ -90,7 +90,7 @@ def _drivers_table(overall: dict[str, float], segmentation: Segmentation) -> Tab
             Kind.STATISTIC,
             scores,
             style=".0%",
-            explanation="Within the mesh's clusters, against shuffled ones. Drivers have under 25%",
+            explanation="Within the mesh’s clusters, against shuffled ones. Drivers have under 25%",
         ),
         Field("Overall bits", Kind.STATISTIC, np.array(list(overall.values())), style=".2f"),
     )

@@ -1,7 +1,8 @@
-"""Episode type by cluster and by system (the paper's Figure 6 and Table 2)."""
+"""Episode type by cluster, system and practice (the paper's Figure 6 and Table 2)."""
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from cmr_desktop.clustermap.counting import Crosstab
 from cmr_desktop.clustermap.settings import EpisodeSettings, EpisodeType
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.tables import Field, Figure, Kind, Table
+from cmr_desktop.learning.metrics import wilson_bounds
 from cmr_desktop.records.dataset import Column, Dataset, Role
 
 MOST_VALUES = 100
 MISSING_SHARE = "Missing share"
+BY_PRACTICE = "Episode type by practice"
 TYPES = list(EpisodeType)
 ARCHETYPES = (
     "A · Half first, half new",
@@ -87,15 +90,7 @@ def tabulate_episodes(
     type_of_row = types.take(column.codes)
     counts = _counts(clusters.labels, len(clusters.sizes), type_of_row)
     totals = dict(zip(TYPES, counts.sum(axis=0).tolist(), strict=True))
-    shown = [kind for kind in TYPES if kind is not EpisodeType.OTHER or totals[kind]]
-
-    def count_fields(counts: np.ndarray) -> tuple[Field, ...]:
-        share = _missing_share(counts)
-        return (
-            *(Field(kind.value, Kind.COUNT, counts[:, TYPES.index(kind)]) for kind in shown),
-            Field(MISSING_SHARE, Kind.DERIVED, share, style=".1%", counts=("Missing", RECORDS)),
-        )
-
+    shown, count_fields = shown_types(totals), partial(_count_fields, totals)
     ranked = _ranked(counts, clusters.listed)
     patterns = archetypes_of(counts)
     pattern_field = Field.of_text(
@@ -132,6 +127,25 @@ def tabulate_episodes(
     return Episodes(column.name, types, totals, by_cluster, by_system, figure)
 
 
+def by_practice(dataset: Dataset, episodes: Episodes) -> Table | None:
+    """Ranked by the least that each missing share could well be, so 60 of 80 precedes 1 of 1."""
+    if not (practice := dataset.with_role(Role.PRACTICE)):
+        return None
+    type_of_row = episodes.types.take(dataset[episodes.column].codes)
+    counts = _counts(practice.codes, len(practice.labels), type_of_row)
+    used = np.flatnonzero(practice.counts)
+    least, _ = wilson_bounds(counts[used, TYPES.index(EpisodeType.MISSING)], practice.counts[used])
+    order = used[np.argsort(-least, stable=True)]
+    fields = [Field.of_text("Practice", practice.named(order))]
+    if system := dataset.with_role(Role.SYSTEM):
+        cells = Crosstab.of(practice.codes, len(practice.labels), system.codes)
+        rising, commonest = np.argsort(cells.count), np.zeros(len(practice.labels), int)
+        commonest[cells.group[rising]] = cells.value[rising]
+        fields.append(Field.of_text("System", system.named(commonest[order])))
+    fields.append(Field(RECORDS, Kind.COUNT, practice.counts[order]))
+    return Table(BY_PRACTICE, (*fields, *_count_fields(episodes.totals, counts[order])))
+
+
 def archetypes_of(counts: np.ndarray) -> np.ndarray:
     """The place in `ARCHETYPES` of each row of counts."""
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -144,6 +158,18 @@ def archetypes_of(counts: np.ndarray) -> np.ndarray:
         ],
         [1, 2, np.take(list(_DESCRIBED), distances.argmin(axis=1))],
         len(ARCHETYPES) - 1,
+    )
+
+
+def shown_types(totals: dict[EpisodeType, int]) -> list[EpisodeType]:
+    return [kind for kind in TYPES if kind is not EpisodeType.OTHER or totals[kind]]
+
+
+def _count_fields(totals: dict[EpisodeType, int], counts: np.ndarray) -> tuple[Field, ...]:
+    share, kinds = _missing_share(counts), shown_types(totals)
+    return (
+        *(Field(kind.value, Kind.COUNT, counts[:, TYPES.index(kind)]) for kind in kinds),
+        Field(MISSING_SHARE, Kind.DERIVED, share, style=".1%", counts=("Missing", RECORDS)),
     )
 
 

@@ -9,8 +9,8 @@ from cmr_desktop.clustermap.encoding import MAJOR_SHARE, Encoder, fit_encoder
 from cmr_desktop.clustermap.settings import MapSettings, Preset
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import counted, listed, quoted
 from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
-from cmr_desktop.records.wording import counted, listed, quoted
 
 FEWEST_RECORDS = 6
 _RARE_GROUP_BOOST = 0.2  # a group's records are drawn in proportion to its size to the minus this

@@ -6,9 +6,9 @@ import numpy as np
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.threads import one_openmp_thread, thread_team
+from cmr_desktop.core.workers import abandoning
 from cmr_desktop.prediction.settings import ForestSettings
 from cmr_desktop.prediction.trees import LevelRates, Nodes, Trees
-from cmr_desktop.records.workers import abandoning
 
 ROWS_PER_TREE = 3000
 _ROWS_PER_LEAF = 10

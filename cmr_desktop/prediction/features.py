@@ -8,12 +8,12 @@ import numpy as np
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.threads import thread_team
+from cmr_desktop.core.workers import abandoning
 from cmr_desktop.learning.autoencoder import Autoencoder, Unit
 from cmr_desktop.learning.settings import AutoencoderSettings
 from cmr_desktop.learning.training import tune
 from cmr_desktop.prediction.preparation import Category, Encoder
 from cmr_desktop.prediction.settings import FeatureSettings
-from cmr_desktop.records.workers import abandoning
 
 WIDEST_LAYERS = (300, 200)
 _LAYER_SHARES = (0.75, 0.5)  # of the inputs, where there are too few for the widest

@@ -2,6 +2,7 @@
 
 from math import isnan
 
+from cmr_desktop.core.wording import counted, listed, quoted
 from cmr_desktop.learning.metrics import Confusion, Estimate
 from cmr_desktop.learning.presenting import strength_of
 from cmr_desktop.prediction.assessment import RECORDS
@@ -20,7 +21,6 @@ from cmr_desktop.prediction.ruled_out import reported
 from cmr_desktop.prediction.settings import Model
 from cmr_desktop.prediction.tables import ranked
 from cmr_desktop.records.shaping.filters import describe_filter
-from cmr_desktop.records.wording import counted, listed, quoted
 
 UNANSWERED = (
     "Nobody has said which columns are known only after the moment of prediction. Any such "

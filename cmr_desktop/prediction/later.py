@@ -6,6 +6,7 @@ import numpy as np
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.tables import Field, Kind, Table
+from cmr_desktop.core.wording import quoted
 from cmr_desktop.learning.presenting import estimate_fields
 from cmr_desktop.prediction.assessment import EVENTS, RECORDS
 from cmr_desktop.prediction.preparation import Category, Encoder, Number
@@ -13,7 +14,6 @@ from cmr_desktop.prediction.results import Assessment, OutcomeResult
 from cmr_desktop.prediction.settings import Model
 from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset
-from cmr_desktop.records.wording import quoted
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MOSTLY_DISTINCT = 0.9

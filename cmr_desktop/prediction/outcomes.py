@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.wording import counted
 from cmr_desktop.learning.labels import labels_among
 from cmr_desktop.prediction.settings import Outcome
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
 from cmr_desktop.records.shaping.frame import UnknownColumn
-from cmr_desktop.records.wording import counted
 
 FEWEST_EVENTS = 30  # which leaves 9 to test on, and 2 for each fold of the training rows
 MOST_OUTCOME_VALUES = 200

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from cmr_desktop.core.tables import Table
+from cmr_desktop.core.wording import listed
 from cmr_desktop.learning.labels import labels_among
 from cmr_desktop.prediction.assessment import Subgroup, is_demographic
 from cmr_desktop.prediction.outcomes import Labels
 from cmr_desktop.prediction.preparation import BLANK, Category, Encoder
 from cmr_desktop.records.dataset import Dataset
-from cmr_desktop.records.wording import listed
 
 _MARK = " (rules the outcome out)"  # after a column's name, in the table of subgroups
 _THE_REST = "any other value"

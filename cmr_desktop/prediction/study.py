@@ -5,6 +5,7 @@ from math import nan
 import numpy as np
 
 from cmr_desktop.core.tables import Field, Kind, Table
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.learning.metrics import auc
 from cmr_desktop.prediction.comparison import summarised
 from cmr_desktop.prediction.generator import Sample, population
@@ -12,7 +13,6 @@ from cmr_desktop.prediction.measures import Summary
 from cmr_desktop.prediction.results import Study
 from cmr_desktop.prediction.settings import Model
 from cmr_desktop.prediction.tables import MEASURE_NAMES, STYLES, explanation, variation_field
-from cmr_desktop.records.wording import counted, listed
 
 ANCHORS = {
     "Share of records with the outcome": 0.13265,

@@ -16,7 +16,7 @@ def following_week(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     )
     if not (dates and code and age and practice and age.values is not None):
         raise InputError(
-            "The next synthetic upload needs the demo's columns, with their usual roles."
+            "The next synthetic upload needs the demo’s columns, with their usual roles."
         )
     days, ages = row_values(dates), row_values(age)
     week = int(7 * len(dataset) / (np.ptp(days) + 1))

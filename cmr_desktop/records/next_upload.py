@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.wording import counted, quoted
 from cmr_desktop.records.choices import Choices, CodeSystem, DateFilter
 from cmr_desktop.records.clinical_codes import match_keys
 from cmr_desktop.records.coding import BLANK, relabel
@@ -26,7 +27,6 @@ from cmr_desktop.records.meaning.columns import comparable, spelling_key
 from cmr_desktop.records.meaning.findings import Level
 from cmr_desktop.records.meaning.identifiers import REMOVED
 from cmr_desktop.records.reading.files import Source
-from cmr_desktop.records.wording import counted, quoted
 
 _UNTYPED_ROLES = (Role.OTHER, Role.AGE, Role.IGNORED)
 _VITAL_ROLES = (Role.DATE, Role.PRACTICE, Role.CODE)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from cmr_desktop.core.wording import counted
 from cmr_desktop.records.coding import flags
 from cmr_desktop.records.dataset import MISSING, Column
 from cmr_desktop.records.meaning.columns import Understood
-from cmr_desktop.records.wording import counted
 
 BARS = 20
 

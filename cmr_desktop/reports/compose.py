@@ -7,10 +7,10 @@ from datetime import date
 import numpy as np
 
 from cmr_desktop import __version__
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.project.history import AuditEntry
 from cmr_desktop.project.report_settings import ReportSettings, Topic
 from cmr_desktop.records.dataset import Role
-from cmr_desktop.records.wording import counted, listed
 from cmr_desktop.reports.control.disclosure import WITHHELD, Control
 from cmr_desktop.reports.document import (
     CONFIDENTIAL,

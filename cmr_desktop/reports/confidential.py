@@ -1,6 +1,5 @@
 """Records or exact counts, as a CSV file that is marked in its name and first line."""
 
-import csv as text_csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from cmr_desktop.core.files import refuse_input, replacing
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Table
 from cmr_desktop.reports.document import CONFIDENTIAL
-from cmr_desktop.reports.text import exact_rows
+from cmr_desktop.reports.large_csv import csv_text
 
 MARK = "CONFIDENTIAL"
 FIRST_LINE = f"{MARK}: each row describes a single record. Keep this file inside your secure area."
@@ -48,11 +47,10 @@ def write_exact(
     table: Table, rows: np.ndarray, path: Path, inputs: Sequence[Path], progress: Progress
 ) -> Path:
     """These rows of a table, as they are on the screen."""
+    if not table.fields:
+        raise InputError("There is no table here yet.")
     target = destination(path, inputs)
     with replacing(target) as (staged,), staged.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = text_csv.writer(file)
-        writer.writerow([CONFIDENTIAL])
-        for row in exact_rows(table, rows, pasted=False):
-            progress.check()
-            writer.writerow(row)
+        file.write(f"{CONFIDENTIAL}\r\n")
+        file.writelines(csv_text(table.fields, rows, "\r\n", progress))
     return target

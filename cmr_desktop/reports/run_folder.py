@@ -12,17 +12,17 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.files import replacing
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Table
+from cmr_desktop.core.workers import map_ahead
 from cmr_desktop.project import archive
 from cmr_desktop.project.archive import Contents
 from cmr_desktop.project.encryption import Key
-from cmr_desktop.records.workers import map_ahead
 
 NAMES = ("CONFIDENTIAL.txt", "records.csv", "summary.json", "project.cmrproj")
 _ROWS_AT_A_TIME = 50_000
 NOTICE = """CONFIDENTIAL
 
 The files in this folder describe single records and hold exact counts. No disclosure control has
-been applied. Keep them inside your organisation's secure area, as you would the extract itself.
+been applied. Keep them inside your organisation’s secure area, as you would the extract itself.
 """
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from cmr_desktop.core.tables import Field, Kind, Table
 from cmr_desktop.reports.control.protected import Protected
 
-_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 # What Excel would turn into another number on pasting: 0389, 493.90, 1371., 1E5 or a long code.
 _NUMBER_AT_RISK = re.compile(r"0\d+(\.\d*)?|\d+\.(\d*0)?|\d+\.?\d*[eE]\d+|\d{12,}")
 
@@ -21,7 +21,9 @@ def inert(text: str) -> str:
 
 def clipboard_text(table: Table, rows: Iterable[int]) -> str:
     """These rows under their headings, separated by tabs, with exact counts."""
-    return _joined(exact_rows(table, rows, pasted=True), "excel-tab")
+    headings = [inert(field.heading) for field in table.fields]
+    cells = ([_cell(field, row) for field in table.fields] for row in rows)
+    return _joined([headings, *cells], "excel-tab")
 
 
 def protected_text(table: Protected) -> str:
@@ -31,12 +33,6 @@ def protected_text(table: Protected) -> str:
 def protected_csv(table: Protected) -> bytes:
     """With the mark that tells Excel it is UTF-8."""
     return _joined(_protected_rows(table, pasted=False), "excel").encode("utf-8-sig")
-
-
-def exact_rows(table: Table, rows: Iterable[int], pasted: bool) -> Iterator[list[str]]:
-    yield [inert(field.heading) for field in table.fields]
-    for row in rows:
-        yield [_cell(field, row, pasted) for field in table.fields]
 
 
 def _protected_rows(table: Protected, pasted: bool) -> Iterator[Iterable[str]]:
@@ -55,12 +51,12 @@ def _joined(rows: Iterable[Iterable[str]], dialect: str) -> str:
     return buffer.getvalue()
 
 
-def _cell(field: Field, row: int, pasted: bool) -> str:
+def _cell(field: Field, row: int) -> str:
     text = field.text(row)
     if field.labels is None:
         return text
     is_code = field.kind in (Kind.LABEL, Kind.RECORD) and field.label_order is None
-    return _as_text(text, is_code and pasted)
+    return _as_text(text, is_code)
 
 
 def _as_text(text: str, guard_codes: bool) -> str:

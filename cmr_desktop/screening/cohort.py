@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.learning.labels import is_ethnicity, labels_among
 from cmr_desktop.learning.splits import patient_groups
 from cmr_desktop.records.clinical_codes import listed_codes
@@ -14,7 +15,6 @@ from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
 from cmr_desktop.records.extract import Step
 from cmr_desktop.records.shaping.frame import Frame
-from cmr_desktop.records.wording import counted, listed
 from cmr_desktop.screening.encounters import age_bands, age_in_years
 from cmr_desktop.screening.presets import COMPARED_DRGS, ICD10
 from cmr_desktop.screening.settings import CODED, Rule, ScreenSettings

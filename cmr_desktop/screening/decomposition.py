@@ -48,7 +48,7 @@ class Decomposition:
 class RankTooHigh(InputError):
     def __init__(self, wanted: int, available: int) -> None:
         super().__init__(
-            f"The rank is {wanted}, but these encounters' terms have a rank of only {available}. "
+            f"The rank is {wanted}, but these encounters’ terms have a rank of only {available}. "
             + ("Lower the rank, or use more fields." if available else "Use more fields.")
         )
 

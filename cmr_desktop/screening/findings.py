@@ -1,8 +1,8 @@
 """What the screen found, in sentences. They describe coding, never a patient's health."""
 
+from cmr_desktop.core.wording import counted, listed, quoted
 from cmr_desktop.learning.metrics import Confusion
 from cmr_desktop.learning.presenting import strength_of
-from cmr_desktop.records.wording import counted, listed, quoted
 from cmr_desktop.screening.cohort import Cohort, describe_rule
 from cmr_desktop.screening.decomposition import CLOSE_ENOUGH
 from cmr_desktop.screening.fitting import FEWEST_USES

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.workers import abandoning
 from cmr_desktop.records.choices import Choices, Layout
 from cmr_desktop.records.demo import synthetic_extract
 from cmr_desktop.records.demo_size import DEMO_ROWS, MAX_DEMO_ROWS
@@ -20,7 +21,6 @@ from cmr_desktop.records.lookups import read_titles
 from cmr_desktop.records.reading.files import read_files
 from cmr_desktop.records.reading.sources import Source
 from cmr_desktop.records.reading.typed_files import read_table
-from cmr_desktop.records.workers import abandoning
 
 _NO_CHOICES = Choices()
 

@@ -8,6 +8,7 @@ import numpy as np
 from cmr_desktop import __version__
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.core.wording import counted, listed, quoted
 from cmr_desktop.learning.people import copies, linked
 from cmr_desktop.learning.splits import patient_groups
 from cmr_desktop.prediction.cohort import Cohort
@@ -24,7 +25,6 @@ from cmr_desktop.project.project import Change
 from cmr_desktop.records.dataset import ColumnType, Dataset, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.later_file import settled_choices
-from cmr_desktop.records.wording import counted, listed, quoted
 from cmr_desktop.workflows.opening import open_synthetic
 
 

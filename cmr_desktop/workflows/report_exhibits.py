@@ -9,9 +9,9 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.files import refuse_input
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Table
+from cmr_desktop.core.wording import listed
 from cmr_desktop.project.project import Project
 from cmr_desktop.project.report_settings import ReportSettings
-from cmr_desktop.records.wording import listed
 from cmr_desktop.reports import export
 from cmr_desktop.reports.compose import titled
 from cmr_desktop.reports.control.disclosure import Unclassified

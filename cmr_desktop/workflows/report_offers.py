@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
+from cmr_desktop.clustermap.episodes import BY_PRACTICE
 from cmr_desktop.clustermap.run import MapRun
 from cmr_desktop.clustermap.weekly.incidence import Breakdown
 from cmr_desktop.clustermap.weekly.monitor import Update
@@ -36,7 +37,7 @@ Offer = tuple[Table | None, Callable[[], Exhibit | None]]
 def offers_of(release: Release, table: Table) -> Iterator[tuple[Topic | None, Iterator[Offer]]]:
     project = release.project
     if project.map:
-        yield Topic.MAP, _map_offers(release, project.map)
+        yield Topic.MAP, _map_offers(release, project.map, table)
     if project.weekly:
         yield Topic.WEEKLY, _weekly_offers(release, project.weekly, table)
     if project.prediction:
@@ -47,7 +48,7 @@ def offers_of(release: Release, table: Table) -> Iterator[tuple[Topic | None, It
         yield Topic.SCREENING, _screening_offers(release, project.screening)
 
 
-def _map_offers(release: Release, run: MapRun) -> Iterator[Offer]:
+def _map_offers(release: Release, run: MapRun, table: Table) -> Iterator[Offer]:
     shown = cache(partial(clusters.ListedClusters, release, run, None))
 
     yield run.clusters_table, lambda: clusters.clusters_table(shown())
@@ -61,6 +62,8 @@ def _map_offers(release: Release, run: MapRun) -> Iterator[Offer]:
         yield episodes.by_cluster, lambda: EpisodeTables(shown(), episodes).by_cluster
         yield episodes.by_system, lambda: EpisodeTables(shown(), episodes).by_system
         yield episodes.archetypes.table, lambda: EpisodeTables(shown(), episodes).archetypes()
+        if table.title == BY_PRACTICE:
+            yield table, lambda: EpisodeTables(shown(), episodes).by_practice()
 
 
 def _weekly_offers(release: Release, update: Update, table: Table) -> Iterator[Offer]:

@@ -10,6 +10,7 @@ import numpy as np
 from cmr_desktop import __version__
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.core.wording import quoted
 from cmr_desktop.learning.metrics import Estimate, auc_difference, auc_estimate
 from cmr_desktop.learning.people import copies
 from cmr_desktop.learning.splits import stratified_folds
@@ -18,7 +19,6 @@ from cmr_desktop.records.demo_encounters import synthetic_encounters
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.lookups import read_titles
 from cmr_desktop.records.shaping.frame import Frame
-from cmr_desktop.records.wording import quoted
 from cmr_desktop.screening.cohort import (
     Cohort,
     choose_cohort,

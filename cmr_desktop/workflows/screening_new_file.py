@@ -8,6 +8,7 @@ import numpy as np
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import quoted
 from cmr_desktop.learning.blocks import Matrix, rows_at_once
 from cmr_desktop.learning.metrics import auc_estimate
 from cmr_desktop.project.project import Change, Project
@@ -16,7 +17,6 @@ from cmr_desktop.records.coding import matching
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.later_file import require_readable, settled_choices, with_open_follow_up
 from cmr_desktop.records.shaping.frame import UnknownColumn
-from cmr_desktop.records.wording import quoted
 from cmr_desktop.screening.cohort import Cohort, choose_cohort, of_age
 from cmr_desktop.screening.run import Applied, Screen, ScreenRun
 from cmr_desktop.screening.settings import Part, Score, ScreenSettings

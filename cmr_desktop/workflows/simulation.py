@@ -8,6 +8,7 @@ import numpy as np
 
 from cmr_desktop import __version__
 from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.core.workers import abandoning
 from cmr_desktop.prediction.cohort import Cohort
 from cmr_desktop.prediction.generator import NAMES, OUTCOME, Sample, scenario_settings
 from cmr_desktop.prediction.results import Study
@@ -15,7 +16,6 @@ from cmr_desktop.prediction.settings import SimulationSettings
 from cmr_desktop.prediction.study import anchors_of
 from cmr_desktop.prediction.trial import run_trial, staged
 from cmr_desktop.project.project import Change
-from cmr_desktop.records.workers import abandoning
 
 
 def simulate(settings: SimulationSettings, progress: Progress) -> Study:

@@ -148,7 +148,7 @@ def read_list_sizes(path: Path, monitor: Monitor, progress: Progress) -> dict[st
     table = opening.open_files([path], progress=progress).dataset
     key = max(table.columns, key=lambda column: among(column.labels, known).sum(), default=None)
     if key is None or not among(key.labels, known).any():
-        raise InputError(f"{path.name} has no column of this extract's practices.")
+        raise InputError(f"{path.name} has no column of this extract’s practices.")
     numbers = [c for c in table.columns if c is not key and _are_sizes(c.labels.to_pylist()[1:])]
     named = [
         c for c in numbers if any(w in c.name.lower() for w in ("list", "size", "patient", "pop"))

@@ -99,3 +99,11 @@ def test_score_reads_the_new_file_with_the_saved_choices(tmp_path):
     project = tmp_path / "out" / "project.cmrproj"
     assert main(["score", str(project), str(path), "--out", str(tmp_path / "new")]) == 0
     assert [record["label"] for record in results(tmp_path / "new")[0]] == [r["Flag"] for r in rows]
+
+
+def test_a_hospital_number_names_encounters_only_when_it_is_asked_for(tmp_path):
+    rows = [row | {"Hospital No": f"RX{700000 + at}"} for at, row in enumerate(encounters(400))]
+    path, cases = written(rows, tmp_path / "encounters.csv"), ("--label", "Flag", "--positive", "1")
+    for asked in ((), ("--record-key", "Hospital No")):
+        assert screen(path, tmp_path, *cases, *asked) == 0
+        assert ("RX700" in (tmp_path / "summary.json").read_text()) == bool(asked)

@@ -179,7 +179,7 @@ def test_tables_sort_filter_and_copy_after_one_confirmation(tab, settle):
     view.grid.horizontalHeader().setSortIndicator(2, Qt.SortOrder.AscendingOrder)
     settle()
     view.outlet.copy_exact()
-    press(view, "Copy")
+    press(view.window(), "Copy")
     settle()
     QApplication.clipboard().clear()
     view.outlet.copy_exact()

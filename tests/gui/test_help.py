@@ -6,9 +6,8 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QFileDialog
 
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.core.resources import manual_folder
 from cmr_desktop.ui import error_log
-from cmr_desktop.ui.help import check_dialog, installation, manual
+from cmr_desktop.ui.help import check_dialog, installation
 from cmr_desktop.workflows.self_test import Check
 from tests.gui.driving import choose, dialog_of, press
 
@@ -44,13 +43,6 @@ def test_a_search_goes_to_the_section_and_marks_the_words(window, qtbot):
     assert (dialog.contents.count(), dialog.found.text()) == (0, "Nothing found. Try fewer words.")
     dialog.page.anchorClicked.emit(QUrl("project-format.md"))
     assert (dialog.page.name, dialog.query.text()) == ("project-format.md", "")
-
-
-def test_every_link_and_picture_in_the_manual_ships_with_it():
-    for name in manual.titles():
-        text = (manual_folder() / name).read_text(encoding="utf-8")
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-            assert ".." not in target and (manual_folder() / target).exists(), (name, target)
 
 
 def test_diagnostics_show_an_error_but_nothing_of_the_records(

@@ -87,7 +87,7 @@ def test_other_tabs_copy_and_save_under_control(window, tab, settle, monkeypatch
     window.map_tab.scatter.outlet.save()
     settle()
     tables.clusters.outlet.save_exact()
-    press(tables, "Choose where…")
+    press(window, "Choose where…")
     settle()
     names = {path.name for path in (tmp_path / "out").iterdir()}
     assert names == {"map.png", "map.png.csv", "map-CONFIDENTIAL.csv"}

@@ -5,7 +5,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from cmr_desktop.records import coding, hashing, workers
+from cmr_desktop.core import workers
+from cmr_desktop.records import coding, hashing
 from cmr_desktop.records.dataset import Column
 from cmr_desktop.records.reading import text_blocks
 

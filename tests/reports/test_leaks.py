@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cmr_desktop.clustermap.episodes import by_practice
 from cmr_desktop.clustermap.weekly.incidence import Breakdown
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.tables import Table
@@ -13,12 +14,14 @@ from cmr_desktop.prediction.demo import DEMO_SETTINGS
 from cmr_desktop.prediction.settings import Model, Outcome
 from cmr_desktop.project.project import Project
 from cmr_desktop.project.report_settings import ReportSettings, Rule
+from cmr_desktop.records.choices import RangeFilter
 from cmr_desktop.reports.control.disclosure import Unclassified
 from cmr_desktop.reports.document import Chart, shown_table, table_of
 from cmr_desktop.reports.export import pack_files
 from cmr_desktop.reports.text import protected_text
 from cmr_desktop.screening import tables as screening_tables
 from cmr_desktop.screening.settings import Score
+from cmr_desktop.workflows.opening import revise
 from cmr_desktop.workflows.predicting import compare
 from cmr_desktop.workflows.prediction_uses import match
 from cmr_desktop.workflows.report_exhibits import MAP_PICTURE, releasable
@@ -69,6 +72,14 @@ def test_no_format_holds_a_planted_secret_or_a_small_count(seed, patients, rule)
     check_counts(files, settings.rule)
 
 
+def test_filters_that_leave_no_records_still_give_a_report():
+    project, audit, _ = planted_project(1, False)
+    nobody = project.extract.choices.adding(filters=RangeFilter(column="Age", low=200))
+    project = project.with_extract(revise(project.extract, nobody))
+    files = pack_files(make_report(project, audit, ReportSettings(), PROGRESS).document, PROGRESS)
+    assert "out of date" in text_of("report.html", files["report.html"]).lower()
+
+
 def test_the_secrets_are_there_to_be_found_without_control():
     project, audit, secrets = planted_project(2, True)
     report = make_report(project, audit, ReportSettings(), PROGRESS, internal=True)
@@ -110,6 +121,7 @@ def test_every_table_on_the_map_and_weekly_tabs_is_copied_under_control(patients
         *(run.entropies.table, run.entropies.drivers),
         *(each.figure.table for each in run.entropies.comparisons.values()),
         *(run.episodes.by_cluster, run.episodes.by_system, run.episodes.archetypes.table),
+        by_practice(run.map.dataset, run.episodes),
         *(update.clusters, update.set_apart, trends.alerts, trends.accuracy),
         *(trends.practices.table, trends.practices.trend.table, trends.systems.table),
         *(trends.incidence.figure(0, by).table for by in trends.incidence.breakdowns),

@@ -21,8 +21,8 @@ from cmr_desktop.clustermap.weekly.estimation import (
 )
 from cmr_desktop.clustermap.weekly.monitor import Tone, Trends, Update
 from cmr_desktop.core.tables import Table
+from cmr_desktop.core.wording import counted, describe_day, listed
 from cmr_desktop.records.meaning.dates import as_date
-from cmr_desktop.records.wording import counted, describe_day, listed
 
 _MOST_NAMED = 6
 _RETRAIN_SHARE = 0.02
@@ -132,7 +132,7 @@ def _about_overlap(update: Update) -> Iterator[Finding]:
     if update.superseded:
         yield Finding(
             Tone.CHANGE,
-            f"An upload that runs to a later date replaces {update.superseded:,} of this one's "
+            f"An upload that runs to a later date replaces {update.superseded:,} of this one’s "
             "records. Withdraw that upload if these should count instead.",
         )
     if len(update.monitor.uploads) > 1:
@@ -161,7 +161,7 @@ def _about_trends(trends: Trends) -> Iterator[Finding]:
         yield Finding(
             Tone.NOTE,
             f"Weekly counts leave out {counted(trends.undated, 'record')} with no date, or with "
-            "one outside every upload's period.",
+            "one outside every upload’s period.",
         )
 
 

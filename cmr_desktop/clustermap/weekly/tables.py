@@ -118,4 +118,4 @@ def records_table(latest: Dataset, assignment: Assignment, chance: np.ndarray) -
         ),
         *(column.field() for column in latest.columns if column.role is not Role.PATIENT),
     )
-    return Table("The latest upload's records", fields)
+    return Table("The latest upload’s records", fields)

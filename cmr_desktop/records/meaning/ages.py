@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.records.choices import DecimalMark
 from cmr_desktop.records.coding import matching
 from cmr_desktop.records.dataset import Column
 from cmr_desktop.records.meaning.numbers import Reading, read_numbers
-from cmr_desktop.records.wording import counted, listed
 
 _YEARS = r"(?: ?(?:y|yo|yrs?|years?(?: old)?))?"
 _AGE = rf"(\d{{1,3}}){_YEARS}"

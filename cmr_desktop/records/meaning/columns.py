@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import counted, listed
+from cmr_desktop.core.workers import map_columns
 from cmr_desktop.records.choices import Choices, CodeSystem, DecimalMark
 from cmr_desktop.records.clinical_codes import guess_system
 from cmr_desktop.records.coding import (
@@ -26,8 +28,6 @@ from cmr_desktop.records.meaning.column_types import SAMPLE_LABELS, Candidate
 from cmr_desktop.records.meaning.numbers import shown_decimal_mark
 from cmr_desktop.records.meaning.roles import suggest_roles
 from cmr_desktop.records.reading.sources import Source
-from cmr_desktop.records.wording import counted, listed
-from cmr_desktop.records.workers import map_columns
 
 _TEXT_ROLES = (
     Role.SEX,

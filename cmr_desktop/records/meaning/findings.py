@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import counted, listed, quoted
 from cmr_desktop.records.choices import Choices, CodeSystem
 from cmr_desktop.records.clinical_codes import SCIENTIFIC, is_snomed, match_keys
 from cmr_desktop.records.coding import among, matching
@@ -19,7 +20,6 @@ from cmr_desktop.records.meaning.dates import as_days
 from cmr_desktop.records.meaning.headings import AGE, AGE_IN_YEARS, DATE, Heading
 from cmr_desktop.records.meaning.identifiers import LOCAL_NUMBERS, are_local_numbers
 from cmr_desktop.records.reading.sources import Source
-from cmr_desktop.records.wording import counted, listed, quoted
 
 OLDEST_AGE = 120
 _SURVEY_CODES = ("-1", "-6", "-7", "-8", "-9", "-99", "-999")

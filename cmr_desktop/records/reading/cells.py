@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.workers import map_columns
 from cmr_desktop.records.choices import DecimalMark
 from cmr_desktop.records.coding import BLANK, encode, longest, narrow, spell_numbers
 from cmr_desktop.records.dataset import Column, ColumnType, Role, text_bytes
 from cmr_desktop.records.reading import limits
-from cmr_desktop.records.workers import map_columns
 
 _ASCII_PADDING = " \t\r\n\0\x1a"
 _PADDING = _ASCII_PADDING + "\u200b\u3000\ufeff"

@@ -13,13 +13,13 @@ from pyarrow import csv as arrow_csv
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import counted
+from cmr_desktop.core.workers import map_ahead
 from cmr_desktop.records.choices import Layout
 from cmr_desktop.records.dataset import Column
 from cmr_desktop.records.reading import layout, limits
 from cmr_desktop.records.reading.cells import Gatherer, Grid, tidy_row
 from cmr_desktop.records.reading.text_blocks import count_lines, utf8_blocks, whole_rows
-from cmr_desktop.records.wording import counted
-from cmr_desktop.records.workers import map_ahead
 
 # In order of preference: a comma may be a decimal mark on every line, but the others are not.
 SEPARATORS = {

@@ -10,12 +10,12 @@ import numpy as np
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import quoted
 from cmr_desktop.records.choices import DecimalMark
 from cmr_desktop.records.coding import narrow, row_keys
 from cmr_desktop.records.dataset import Column, Dataset
 from cmr_desktop.records.reading import limits
 from cmr_desktop.records.reading.cells import Grid, join_parts
-from cmr_desktop.records.wording import quoted
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import quoted
 from cmr_desktop.records.coding import relabel
 from cmr_desktop.records.dataset import Column
 from cmr_desktop.records.reading import layout, limits
 from cmr_desktop.records.reading.cells import Gatherer, Grid, spell_cell, tidy_row
-from cmr_desktop.records.wording import quoted
 
 _BATCH_CELLS = 2_000_000
 _MOST_BATCHES = 12

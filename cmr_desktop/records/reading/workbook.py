@@ -20,10 +20,10 @@ from python_calamine import (
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import quoted
 from cmr_desktop.records.choices import Layout
 from cmr_desktop.records.reading import layout, limits, zero_formats
 from cmr_desktop.records.reading.cells import Gatherer, Grid, spell_cell, tidy_row
-from cmr_desktop.records.wording import quoted
 
 _BATCH_CELLS = 100_000
 _LAST_EXCEL_ROWS = (2**16, 2**20)

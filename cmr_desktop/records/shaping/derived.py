@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.wording import counted, describe_day
 from cmr_desktop.records.choices import (
     AgeAt,
     AnyCode,
@@ -23,7 +24,6 @@ from cmr_desktop.records.meaning.dates import as_date, as_days
 from cmr_desktop.records.meaning.identifiers import BIRTHS
 from cmr_desktop.records.shaping.filters import describe_codes
 from cmr_desktop.records.shaping.frame import Frame
-from cmr_desktop.records.wording import counted, describe_day
 
 _DAYS_PER_PATIENT = 2**24  # room for every date, and any look forward or back from it
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.wording import describe_day, listed
 from cmr_desktop.records.choices import (
     CodeFilter,
     CodeList,
@@ -16,7 +17,6 @@ from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import ColumnType
 from cmr_desktop.records.meaning.dates import as_days
 from cmr_desktop.records.shaping.frame import Frame
-from cmr_desktop.records.wording import describe_day, listed
 
 
 def kept_by(rule: Filter, frame: Frame) -> np.ndarray:

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.wording import quoted
 from cmr_desktop.records.choices import CodeList
 from cmr_desktop.records.clinical_codes import listed_codes
 from cmr_desktop.records.coding import row_values
 from cmr_desktop.records.dataset import ColumnType, Dataset
 from cmr_desktop.records.meaning.columns import Understood
 from cmr_desktop.records.meaning.findings import Finding, Level
-from cmr_desktop.records.wording import quoted
 
 
 class UnknownColumn(InputError):

@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import counted, quoted
 from cmr_desktop.records.coding import free_name, number_column, row_keys
 from cmr_desktop.records.dataset import MISSING, Role
 from cmr_desktop.records.meaning.columns import Understood
 from cmr_desktop.records.meaning.roles import SINGLE_ROLES
 from cmr_desktop.records.reading import limits
 from cmr_desktop.records.shaping.frame import Frame
-from cmr_desktop.records.wording import counted, quoted
 
 LARGEST_GROUP = 200
 

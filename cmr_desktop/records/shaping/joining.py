@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import counted
 from cmr_desktop.records.choices import Join
 from cmr_desktop.records.clinical_codes import match_keys
 from cmr_desktop.records.coding import free_name, relabel
@@ -17,7 +18,6 @@ from cmr_desktop.records.meaning.findings import Level
 from cmr_desktop.records.meaning.roles import SINGLE_ROLES
 from cmr_desktop.records.shaping.frame import Frame
 from cmr_desktop.records.shaping.grouping import group
-from cmr_desktop.records.wording import counted
 
 
 def join(frame: Frame, other: Frame, rule: Join, progress: Progress) -> Frame:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 Line = np.ndarray  # places in a table of counts: some cells, and last their total
+Ways = dict[int, list[tuple[int, int]]]  # from a line to others, each by way of a cell
 _NO_LINE = -1
 
 
@@ -31,12 +32,14 @@ def recoverable(
         ends[int(at >= len(rows)), line] = at
         is_reversed[line[-1]] ^= True
     links = np.where(is_reversed, ends[::-1], ends).T.tolist()
-    ways: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    ways: tuple[Ways, Ways] = defaultdict(list), defaultdict(list)  # outwards, and inwards
 
     def open_ways(rising: np.ndarray, falling: np.ndarray) -> None:
         for cells, start in ((rising, 0), (falling, 1)):
             for cell in cells.tolist():
-                ways[links[cell][start]].append((links[cell][1 - start], cell))
+                tail, head = links[cell][start], links[cell][1 - start]
+                ways[0][tail].append((head, cell))
+                ways[1][head].append((tail, cell))
 
     open_ways(np.flatnonzero(can_rise), np.flatnonzero(can_fall))
     for cell in np.flatnonzero(is_hidden & (ends != _NO_LINE).any(axis=0)).tolist():
@@ -76,14 +79,16 @@ def fixed_by_exact_totals(
     return fixed
 
 
-def _leads(ways: dict[int, list[tuple[int, int]]], start: int, goal: int, avoided: int) -> bool:
-    seen, trail = {start}, [iter(ways[start])]
-    while trail:
-        if (step := next(trail[-1], None)) is None:
-            trail.pop()
-        elif step[1] != avoided and step[0] not in seen:
-            if step[0] == goal:
-                return True
-            seen.add(step[0])
-            trail.append(iter(ways[step[0]]))
+def _leads(ways: tuple[Ways, Ways], start: int, goal: int, avoided: int) -> bool:
+    """Searches from both ends in step, so that a table of thousands of rows is seldom crossed."""
+    seen, trails = ({start}, {goal}), ([iter(ways[0][start])], [iter(ways[1][goal])])
+    while all(trails):
+        for side, trail in enumerate(trails):
+            if (step := next(trail[-1], None)) is None:
+                trail.pop()
+            elif step[1] != avoided and step[0] not in seen[side]:
+                if step[0] in seen[1 - side]:
+                    return True
+                seen[side].add(step[0])
+                trail.append(iter(ways[side][step[0]]))
     return False

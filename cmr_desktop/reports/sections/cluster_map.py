@@ -10,8 +10,8 @@ from cmr_desktop.clustermap.entropy import COLOUR_LEVELS
 from cmr_desktop.clustermap.run import MapRun
 from cmr_desktop.clustermap.segmentation import UNCLUSTERED
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.project.report_settings import Topic
-from cmr_desktop.records.wording import counted, listed
 from cmr_desktop.reports.control.protected import Protected
 from cmr_desktop.reports.document import Block, Bullets, Heading
 from cmr_desktop.reports.sections.clusters import (

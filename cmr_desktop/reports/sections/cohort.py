@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 
 from cmr_desktop.clustermap.weekly.tally import age_bands
+from cmr_desktop.core.wording import describe_day, listed
 from cmr_desktop.project.report_settings import Topic
 from cmr_desktop.records.choices import (
     CodeFilter,
@@ -19,7 +20,6 @@ from cmr_desktop.records.dataset import MISSING, Column, Dataset, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.dates import as_days
 from cmr_desktop.records.shaping.filters import kept_by
-from cmr_desktop.records.wording import describe_day, listed
 from cmr_desktop.reports.control.drafts import Count, Draft, Words, share, share_of_total
 from cmr_desktop.reports.control.people import Counted
 from cmr_desktop.reports.control.protected import Protected
@@ -206,7 +206,7 @@ def _profile(release: Release, dataset: Dataset) -> Iterator[Block]:
         columns = Words(heading, names), Count(RECORDS, counted), share_of_total(RECORDS)
         table = release.protect(Draft(f"Records by {heading}", columns, total=True))
         yield table
-        if column is coded and names[0] != OTHERS:
+        if column is coded and names[:1] not in ([], [OTHERS]):
             words = f"The commonest is {names[0]}, in {table['Share'].texts[0]} of records."
             yield Chart(
                 f"The commonest values of {heading}", Shape.BARS, table, heading, (RECORDS,), words,

@@ -1,4 +1,4 @@
-"""Episode type by cluster, by system and by archetype."""
+"""Episode type by cluster, system, practice and archetype."""
 
 from functools import cached_property
 
@@ -6,13 +6,15 @@ import numpy as np
 
 from cmr_desktop.clustermap.episodes import (
     ARCHETYPES,
+    BY_PRACTICE,
     MISSING_SHARE,
     TYPES,
     Episodes,
     archetypes_of,
+    shown_types,
 )
 from cmr_desktop.clustermap.settings import EpisodeType
-from cmr_desktop.records.dataset import Role
+from cmr_desktop.records.dataset import Column, Role
 from cmr_desktop.reports.control.drafts import Classified, Count, Derived, Draft, Words, share
 from cmr_desktop.reports.control.protected import Protected
 from cmr_desktop.reports.document import Chart, Shape
@@ -27,9 +29,7 @@ class EpisodeTables:
     def __init__(self, listed: ListedClusters, episodes: Episodes) -> None:
         self._listed, self._release, self._episodes = listed, listed.release, episodes
         self._types = episodes.types.take(listed.dataset[episodes.column].codes)
-        self._kinds = tuple(
-            kind.value for kind in TYPES if kind is not EpisodeType.OTHER or episodes.totals[kind]
-        )
+        self._kinds = tuple(kind.value for kind in shown_types(episodes.totals))
 
     @cached_property
     def by_cluster(self) -> Protected:
@@ -55,13 +55,14 @@ class EpisodeTables:
     def by_system(self) -> Chart | None:
         if not (system := self._listed.dataset.with_role(Role.SYSTEM)):
             return None
-        behind = self._listed.census.values(system)
-        groups, names = self._release.pooled(system, behind, _MOST_SYSTEMS)
-        columns = Words(SYSTEM, names), *self._counts(groups.take(system.codes), len(names))
-        draft = Draft("Episode type by system", columns, total=True, ranked_by=MISSING_SHARE)
-        table = self._release.protect(draft)
+        table = self._by(system, SYSTEM, "Episode type by system", _MOST_SYSTEMS)
         words = f"Each system’s records, shared among the Episode types. {self._worst(table)}"
         return Chart(table.title, Shape.STACKS, table, SYSTEM, self._kinds, words.strip())
+
+    def by_practice(self) -> Protected | None:
+        if not (practice := self._listed.dataset.with_role(Role.PRACTICE)):
+            return None
+        return self._by(practice, "Practice", BY_PRACTICE, practice.distinct + 1)
 
     def archetypes(self) -> Chart:
         listed, clusters = self._listed, self.by_cluster
@@ -83,6 +84,11 @@ class EpisodeTables:
         sentence = f"The Episode type is missing from {control.phrase(missing, 'record')}"
         sentence += "." if np.isnan(part) else f" ({part:.0%})."
         return f"{sentence} {self._worst(self.by_system.table) if self.by_system else ''}".strip()
+
+    def _by(self, column: Column, heading: str, title: str, most: int) -> Protected:
+        groups, names = self._release.pooled(column, self._listed.census.values(column), most)
+        columns = Words(heading, names), *self._counts(groups.take(column.codes), len(names))
+        return self._release.protect(Draft(title, columns, total=True, ranked_by=MISSING_SHARE))
 
     @staticmethod
     def _worst(systems: Protected) -> str:

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.prediction import findings, study, tables
 from cmr_desktop.prediction.measures import RECALL
 from cmr_desktop.prediction.results import OutcomeResult, PredictionRun, Study
 from cmr_desktop.project.report_settings import Topic
-from cmr_desktop.records.wording import counted, listed
 from cmr_desktop.reports.control.protected import Protected
 from cmr_desktop.reports.document import Block, Bullets, Heading
 from cmr_desktop.reports.sections.accuracy import AUC, said_estimate
@@ -120,6 +120,11 @@ def _cautions(release: Release, run: PredictionRun) -> Iterator[str]:
         yield f"{trusted} may give an outcome away but was kept, so the figures may be inflated."
     if run.settings.afterwards is None:
         yield findings.UNANSWERED
+    if any(map(findings.ruled_out_sentences, run.outcomes)):
+        yield (
+            "Some records all but never have the outcome, as after a death, which flatters the "
+            "AUC. The subgroups give it without them."
+        )
     if run.refused:
         yield f"{counted(len(run.refused), 'outcome')} could not be modelled."
     if run.is_sample:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import listed
 from cmr_desktop.learning.metrics import auc_estimate, ratio
 from cmr_desktop.project.report_settings import Topic
-from cmr_desktop.records.wording import listed
 from cmr_desktop.reports.control.drafts import (
     Classified,
     Count,

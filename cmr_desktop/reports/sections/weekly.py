@@ -16,9 +16,9 @@ from cmr_desktop.clustermap.weekly.tables import IN_ALL, IN_LATEST, WHY, telling
 from cmr_desktop.clustermap.weekly.tally import NOT_INCIDENT, UNKNOWN
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.tables import Table
+from cmr_desktop.core.wording import listed
 from cmr_desktop.project.report_settings import Topic
 from cmr_desktop.records.dataset import BLANK_VALUE, Column, Role
-from cmr_desktop.records.wording import listed
 from cmr_desktop.reports.control.drafts import Count, Draft, Label, Words, share
 from cmr_desktop.reports.control.people import Counted
 from cmr_desktop.reports.control.protected import Protected

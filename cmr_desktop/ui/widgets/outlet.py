@@ -154,7 +154,7 @@ class Outlet:
 
     def save_exact(self) -> None:
         workspace, (table, rows) = self._workspace, self._chosen()
-        inputs = workspace.project.extract.files_read if workspace.project.extract else ()
+        inputs = workspace.project.files_read
 
         def write(path: Path) -> None:
             work = partial(write_exact, table, rows, path, inputs)

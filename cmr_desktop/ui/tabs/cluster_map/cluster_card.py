@@ -6,8 +6,8 @@ from cmr_desktop.clustermap.clusters import RECORDS
 from cmr_desktop.clustermap.run import MapRun
 from cmr_desktop.clustermap.segmentation import UNCLUSTERED
 from cmr_desktop.core.tables import Table
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.records.dataset import Role
-from cmr_desktop.records.wording import counted, listed
 from cmr_desktop.ui.tabs.cluster_map.controller import MapController
 from cmr_desktop.ui.tabs.cluster_map.selection import Selection
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
@@ -71,7 +71,7 @@ class ClusterCard(QWidget):
             busy or "Select one cluster, or lasso some records." * (clusters != 1 and not lassoed),
             "Make these records a cluster"
             if lassoed
-            else "Divide this cluster by a column's values",
+            else "Divide this cluster by a column’s values",
         )
 
     def _clusters(self) -> list[int]:

@@ -36,7 +36,7 @@ class InputsList(QWidget):
         self.tree.setUniformRowHeights(True)
         self.tree.setAccessibleName("Columns to map, and their influence")
         self.tree.setHeaderLabels(["Column", "Influence"])
-        self.tree.headerItem().setToolTip(1, "The column's share of the inputs' variance")
+        self.tree.headerItem().setToolTip(1, "The column’s share of the inputs’ variance")
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.tree.setColumnWidth(1, self.fontMetrics().horizontalAdvance("one value only") + 14)

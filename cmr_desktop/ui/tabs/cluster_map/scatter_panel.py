@@ -46,7 +46,7 @@ class ScatterPanel(QWidget):
         self.colouring = combo("Colour by", 11)
         self.colouring.activated.connect(self._redraw)
         self.lasso = self._toggle("Lasso records (or hold Shift and drag)", "lasso", False)
-        self.boxes = self._toggle("Show the mesh's boxes", "cube", True)
+        self.boxes = self._toggle("Show the mesh’s boxes", "cube", True)
         self.numbers = self._toggle("Show cluster numbers and sizes", "label", True)
         self.reset = tool_button("Reset the view (Home)", partial(self.view.fly, Camera()), "home")
         self.axis_buttons = {}

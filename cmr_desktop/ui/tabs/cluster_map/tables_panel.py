@@ -1,13 +1,17 @@
 """The tables under the scatter: Clusters, Entropy, Episode type and Records."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtWidgets import QTabWidget
 
 from cmr_desktop.clustermap.entropy import COLOUR_LEVELS, SUM
+from cmr_desktop.clustermap.episodes import MISSING_SHARE, by_practice
 from cmr_desktop.clustermap.findings import drivers_sentence, episode_sentence
 from cmr_desktop.clustermap.run import MapRun
 from cmr_desktop.core.tables import Table
-from cmr_desktop.records.wording import counted
+from cmr_desktop.core.wording import counted
+from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.cluster_map.controller import MapController
 from cmr_desktop.ui.tabs.cluster_map.episode_dialog import EpisodeDialog
 from cmr_desktop.ui.tabs.cluster_map.palettes import EPISODE_COLOURS
@@ -18,7 +22,7 @@ from cmr_desktop.ui.widgets.table_view import TableView
 from cmr_desktop.workflows.mapping import change_episodes
 
 _ENTROPY_VIEWS = ("Heat map", "Drivers", *(f"Figure 5: {name}" for name in COLOUR_LEVELS))
-_EPISODE_VIEWS = ("By cluster", "By system", "Archetypes")
+_EPISODE_VIEWS = ("By cluster", "By system", "By practice", "Archetypes")
 _EMPTY = Table("", ())
 
 
@@ -87,7 +91,7 @@ class TablesPanel(QTabWidget):
             table = entropies.table
             totals = {h: float(table[h].values.max()) for h in (SUM, *COLOUR_LEVELS)}
             self.entropy.caption.setText(
-                "Shannon entropy, in bits. 0 means that all of a cluster's records agree."
+                "Shannon entropy, in bits. 0 means that all of a cluster’s records agree."
             )
             self.entropy.show_table(table, heat=entropies.overall | totals)
         elif at == 1:
@@ -100,21 +104,33 @@ class TablesPanel(QTabWidget):
             self.figure.show_figure(figure)
 
     def _fill_episodes(self, run: MapRun) -> None:
-        episodes, at = run.episodes, self.episode_view.currentIndex()
-        sentence, table = episode_sentence(run), _EMPTY
+        episodes, view = run.episodes, self.episode_view.currentText()
+        sentence, jobs = episode_sentence(run), self._controller.workspace.jobs
+
+        def show(table: Table | None, needed: str = "") -> None:
+            lacking = f"No column has the {needed} role. Give one that role on the Data tab."
+            self.episodes.caption.setText(lacking if table is None else sentence)
+            self.episodes.show_table(table or _EMPTY, heat={MISSING_SHARE: 1})
+
+        jobs.cancel_short(self)
         self.episode_view.setVisible(bool(episodes))
-        self.episodes.show_chart(bool(episodes) and at == 2)
+        self.episodes.show_chart(bool(episodes) and view == "Archetypes")
         if episodes is None:
             sentence += " Choose one under Values."
-        elif at == 2:
-            table = episodes.archetypes.table
+            show(_EMPTY)
+        elif view == "By practice":
+            sentence = "Those to follow up come first. A share of few records counts for less."
+            job = Job(
+                lambda _: by_practice(run.map.dataset, episodes), partial(show, needed="Practice")
+            )
+            jobs.start_short(self, job)
+        elif view == "By system":
+            show(episodes.by_system, "System")
+        elif view == "Archetypes":
             self.pies.show_figure(episodes.archetypes)
-        elif at == 1 and episodes.by_system is None:
-            sentence = "No column has the System role. Give one that role on the Data tab."
+            show(episodes.archetypes.table)
         else:
-            table = episodes.by_system if at and episodes.by_system else episodes.by_cluster
-        self.episodes.caption.setText(sentence)
-        self.episodes.show_table(table, heat={"Missing share": 1})
+            show(episodes.by_cluster)
 
     def _fill_records(self, run: MapRun) -> None:
         selection, total = self._controller.selection, counted(len(run.map.dataset), "record")

@@ -157,7 +157,7 @@ class TrainingPanel(QWidget):
         set_obstacle(self.train_button, no_data or busy)
         set_obstacle(self.cancel_button, "" if busy else "Nothing is training.")
         set_obstacle(
-            self.roll_up, no_codes, "Map each code's chapter in place of the code and its term"
+            self.roll_up, no_codes, "Map each code’s chapter in place of the code and its term"
         )
         set_obstacle(
             self.runs, busy or ("" if run else "There are no runs yet."), "Return to an earlier run"

@@ -14,11 +14,11 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
+from cmr_desktop.core.wording import counted
 from cmr_desktop.records.dataset import ColumnType, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.columns import Understood
 from cmr_desktop.records.meaning.roles import assign_role
-from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.data.column_dialog import ColumnDialog
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.theme import colours, icon

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
+from cmr_desktop.core.wording import counted
 from cmr_desktop.records import choices as rules
 from cmr_desktop.records.coding import free_name
 from cmr_desktop.records.dataset import ColumnType, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.headings import Heading
 from cmr_desktop.records.meaning.identifiers import BIRTHS
-from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.data import fields
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.step_dialog import Incomplete, StepDialog

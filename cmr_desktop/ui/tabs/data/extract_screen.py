@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QSizePolicy, QSplitter, QWidget
 
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.records.choices import Choices, Layout
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.records.wording import counted, listed
 from cmr_desktop.reports.confidential import FIRST_LINE, destination
 from cmr_desktop.reports.understood import write_understood
 from cmr_desktop.ui.tabs.data.columns_view import ColumnsView
@@ -134,9 +134,10 @@ class ExtractScreen(QWidget):
 
     def _save(self) -> None:
         editor, extract = self._editor, self._editor.extract
+        inputs = editor.workspace.project.files_read
 
         def write(chosen: Path, progress: Progress) -> Path:
-            path = destination(chosen, extract.files_read)
+            path = destination(chosen, inputs)
             write_understood(extract, path, progress, FIRST_LINE)
             return path
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from cmr_desktop.core.errors import InputError
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.records.choices import (
     Choices,
     CodeFilter,
@@ -17,7 +18,6 @@ from cmr_desktop.records.dataset import ColumnType, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.profile import common_values
 from cmr_desktop.records.shaping.filters import unused_codes
-from cmr_desktop.records.wording import counted, listed
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.data import fields
 from cmr_desktop.ui.tabs.data.editor import Editor

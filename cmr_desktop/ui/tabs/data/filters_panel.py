@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
+from cmr_desktop.core.wording import counted
 from cmr_desktop.records.choices import Choices, CodeFilter, RangeFilter, ValuesFilter
 from cmr_desktop.records.dataset import Column, ColumnType, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.headings import PLACE, Heading
 from cmr_desktop.records.profile import common_values
-from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.data import filter_dialogs as dialogs
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.fields import column_names

@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
+from cmr_desktop.core.wording import counted
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.findings import Finding, Level
-from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.theme import icon
 from cmr_desktop.ui.widgets.parts import STRETCH, button, label, row, stack

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QRadioButton, QWidget
 
+from cmr_desktop.core.wording import quoted
 from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.dataset import ColumnType
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.records.wording import quoted
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
 from cmr_desktop.ui.widgets.parts import label
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
+from cmr_desktop.core.wording import listed
 from cmr_desktop.records.dataset import ColumnType, Role
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.records.wording import listed
 from cmr_desktop.ui.tabs.data import derived_dialogs as derived
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.fields import column_names

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QSpinBox
 
+from cmr_desktop.core.wording import counted, quoted
 from cmr_desktop.records.choices import Choices, CodeSystem, Join, Layout, Titles
 from cmr_desktop.records.dataset import ColumnType, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.headings import Heading
-from cmr_desktop.records.reading.files import Source
-from cmr_desktop.records.wording import counted, quoted
+from cmr_desktop.records.reading.sources import Source
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.data import fields
 from cmr_desktop.ui.tabs.data.editor import Editor

@@ -3,10 +3,10 @@
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from cmr_desktop.core.wording import counted, quoted
 from cmr_desktop.prediction.outcomes import possible_outcomes, suggested_outcome
 from cmr_desktop.prediction.settings import Outcome
 from cmr_desktop.records.dataset import MISSING, Dataset
-from cmr_desktop.records.wording import counted, quoted
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
 from cmr_desktop.ui.widgets.parts import digit_width, label, row, stack
 from cmr_desktop.ui.widgets.tick_list import KEY, TickList

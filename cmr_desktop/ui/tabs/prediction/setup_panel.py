@@ -7,12 +7,12 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QFormLayout, QSpinBox, QWidget
 
+from cmr_desktop.core.wording import counted, listed, quoted
 from cmr_desktop.learning.people import may_link
 from cmr_desktop.prediction.carrying import carried_over
 from cmr_desktop.prediction.inputs import Cause, LeftOut
 from cmr_desktop.prediction.settings import MOST_REPEATS, Outcome, PredictionSettings
 from cmr_desktop.records.dataset import ColumnType, Dataset, Role
-from cmr_desktop.records.wording import counted, listed, quoted
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.prediction.advanced_dialog import AdvancedDialog
 from cmr_desktop.ui.tabs.prediction.column_dialogs import AfterwardsDialog, BandsDialog

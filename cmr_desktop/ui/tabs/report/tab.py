@@ -11,9 +11,9 @@ from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import listed
 from cmr_desktop.project.project import Change
 from cmr_desktop.project.report_settings import Format, ReportSettings
-from cmr_desktop.records.wording import listed
 from cmr_desktop.reports.export import SUFFIXES, draw_figures, free_path, write_report
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.tabs.report.form import ReportForm

@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QPlainTextEdi
 from cmr_desktop.clustermap.weekly.conditions import matching_codes
 from cmr_desktop.clustermap.weekly.monitor import Monitor
 from cmr_desktop.clustermap.weekly.settings import STARTER_CONDITIONS, Condition
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.records.clinical_codes import split_codes
 from cmr_desktop.records.coding import free_name
 from cmr_desktop.records.dataset import Role
-from cmr_desktop.records.wording import counted, listed
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
 from cmr_desktop.ui.widgets.parts import button, holder, label, row, set_obstacle, stack
 

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 
 from cmr_desktop.clustermap.weekly.monitor import Monitor
 from cmr_desktop.clustermap.weekly.settings import WeeklySettings
+from cmr_desktop.core.wording import counted
 from cmr_desktop.records.dataset import Role
-from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.jobs import Job, JobRunner
 from cmr_desktop.ui.widgets.file_dialogs import ask_for_file
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
@@ -45,7 +45,7 @@ class OptionsDialog(FormDialog):
                 "Record ID",
                 self.record_id,
                 "Only if a record keeps its ID in every upload, as a row number does not. With "
-                "none, a practice's later rows replace its stored ones for the same dates.",
+                "none, a practice’s later rows replace its stored ones for the same dates.",
             ),
             (
                 "List sizes",

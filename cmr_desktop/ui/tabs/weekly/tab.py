@@ -96,13 +96,13 @@ class WeeklyTab(QWidget):
         if update is None:
             self.advice.clear()
         elif project.current(run := update.monitor.run) is not run:
-            message = "The map's clusters or Episode values have changed since this update."
+            message = "The map’s clusters or Episode values have changed since this update."
             self.advice.say(message, "warning", ("Bring it up to date", controller.refresh))
         elif project.map and project.map is not run and not project.is_stale(project.map):
             same = project.map.map.fingerprint == run.map.fingerprint
             caption = "Use that map" if same else "Start again from that map"
             message = "These uploads are on another map than the one in the Cluster map tab."
-            message += " Starting again removes them, and keeps only that map's records." * (
+            message += " Starting again removes them, and keeps only that map’s records." * (
                 not same
             )
             self.advice.say(message, "warning", (caption, controller.follow_map))

@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QListWidget, QWidget
 from cmr_desktop.clustermap.weekly.monitor import Monitor
 from cmr_desktop.clustermap.weekly.settings import WeeklySettings
 from cmr_desktop.clustermap.weekly.uploads import StoredUpload
+from cmr_desktop.core.wording import counted, describe_day
 from cmr_desktop.records.meaning.dates import as_date
-from cmr_desktop.records.shaping.filters import describe_day
-from cmr_desktop.records.wording import counted
 from cmr_desktop.ui.tabs.weekly.conditions_dialog import ConditionsDialog
 from cmr_desktop.ui.tabs.weekly.controller import WeeklyController
 from cmr_desktop.ui.tabs.weekly.options_dialog import OptionsDialog
@@ -101,7 +100,7 @@ class UploadsPanel(QWidget):
     def _edit_options(self) -> None:
         if monitor := self._monitor:
             dialog = OptionsDialog(self, monitor, self._workspace.jobs)
-            self._ask(dialog, "Change the update's options", lambda: dialog.settings)
+            self._ask(dialog, "Change the update’s options", lambda: dialog.settings)
 
     def _ask(
         self, dialog: FormDialog, description: str, settings: Callable[[], WeeklySettings]
