@@ -158,6 +158,7 @@ class MainWindow(QMainWindow):
         return move_focus(self._content, forwards)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.workspace.settling.emit()
         if not self._may_close and (self.files.is_modified or self.files.job):
             event.ignore()
             self.files.once_safe(self._close_now)

@@ -10,6 +10,7 @@ from cmr_desktop.ui.jobs import JobRunner
 
 class Workspace(QObject):
     changed = Signal()
+    settling = Signal()  # an edit that waits for a pause in typing or dragging must be made now
     announced = Signal(str)  # a passing message for the status bar
 
     def __init__(self, window: QWidget) -> None:
@@ -42,6 +43,7 @@ class Workspace(QObject):
         self.changed.emit()
 
     def undo(self) -> None:
+        self.settling.emit()
         self.history.undo()
         self.changed.emit()
 

@@ -27,12 +27,6 @@ from cmr_desktop.records.dataset import Dataset, Role
 from cmr_desktop.records.extract import Extract
 
 
-def preload() -> None:
-    """Import what the first map would otherwise wait for."""
-    import scipy.sparse.csgraph
-    import scipy.special  # noqa: F401
-
-
 def records_to_map(dataset: Dataset, settings: MapSettings, episodes: EpisodeSettings) -> Dataset:
     """The records as a map with these settings sees them."""
     if episodes.column is not None:

@@ -100,6 +100,7 @@ class Walk:
     def rest(self):
         """Cancel what is long, close the dialogs, and let the rest finish."""
         window = self.window
+        window.workspace.settling.emit()
         while not window.workspace.jobs.idle or front_of(window) is not window:
             if front_of(window) is not window:
                 front_of(window).close()

@@ -3,11 +3,13 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.history import History
 from cmr_desktop.project.project import Change
 from cmr_desktop.records.choices import RangeFilter
 from cmr_desktop.ui.tabs.report.preview_table import PreviewTable
 from cmr_desktop.workflows.opening import revise
+from cmr_desktop.workflows.projects import open_project
 from tests.gui.driving import dialog_of, press
 from tests.report_data import RARE_TERM, planted_project, text_of
 
@@ -100,3 +102,13 @@ def test_other_tabs_copy_and_save_under_control(window, tab, settle, monkeypatch
     assert isinstance(refusal := dialog_of(window), QMessageBox)
     assert "cannot be released" in refusal.text()
     assert QApplication.clipboard().text() == copied
+
+
+def test_what_was_just_typed_is_saved(window, tab, settle, monkeypatch, tmp_path):
+    path = tmp_path / "work.cmrproj"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    tab.form.lines["title"].setText("Typed a moment ago")
+    window.files.save_as(passphrase="three unrelated words")
+    settle()
+    saved = open_project(path, "three unrelated words", Progress()).contents.project
+    assert saved.report.title == "Typed a moment ago"

@@ -95,6 +95,7 @@ class ProjectFiles(QObject):
 
     def once_safe(self, then: Then) -> None:
         """Go on when the open work has been saved, or knowingly given up."""
+        self._workspace.settling.emit()
         if self.job:
             self._afterwards = then
         elif self.is_modified:
@@ -193,6 +194,7 @@ class ProjectFiles(QObject):
 
     def _store(self, home: Home, then: Then, passphrase: str | None = None) -> None:
         """A `passphrase` replaces the project's own, and an empty one removes it."""
+        self._workspace.settling.emit()
         history = self._workspace.history
         if history.project.needs_passphrase and not home.key and not passphrase:
             reason = "The patient ID is a direct identifier, so the project must be encrypted."

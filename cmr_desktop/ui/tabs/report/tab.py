@@ -74,6 +74,7 @@ class ReportTab(QWidget):
         main = self.outcome, self.stale, self._centre, self.progress
         self.setLayout(tab_layout(side, *main, filling=self._centre))
         self.form.edited.connect(self._remember)
+        workspace.settling.connect(self.form.commit)
         workspace.changed.connect(self._follow_project)
         self._follow_project()
 

@@ -40,6 +40,7 @@ class AccuracyPage(Page):
         self.table.caption.setText("By cut-off (the paper’s Table 2).")
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settle.timeout.connect(self._keep)
+        controller.workspace.settling.connect(self._keep_any_move)
         controls = row(self.score, STRETCH, self.find_button, self.wanted, gap=6)
         halves = row(self.chart, stack(controls, self.sentence, self.table), gap=12)
         halves.setStretch(0, 4)
@@ -78,9 +79,12 @@ class AccuracyPage(Page):
         if self._drawn and run and run.performance is self._drawn[0]:
             self.controller.set_cutoff(self._drawn[1], Cutoff(self.chart.cutoff))
 
-    def _choose_score(self) -> None:
+    def _keep_any_move(self) -> None:
         if self._settle.isActive():
             self._keep()
+
+    def _choose_score(self) -> None:
+        self._keep_any_move()
         self.controller.show_score(Score(self.score.currentText()))
 
     def _find(self) -> None:
