@@ -9,12 +9,23 @@ from contextlib import contextmanager, nullcontext
 
 from cmr_desktop import __version__
 from cmr_desktop.core.errors import InputError, describe_safely
+from cmr_desktop.core.installation import why_incomplete
 from cmr_desktop.core.progress import Progress
 
 BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 2, 1, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return _run(arguments)
+    except ImportError as error:
+        print(f"cmr-batch: {why_incomplete(error)}", file=sys.stderr)
+    except Exception as error:
+        print(f"cmr-batch: internal error\n{describe_safely(error)}", file=sys.stderr)
+    return INTERNAL_ERROR
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     with _start_up() if arguments is None else nullcontext():
         from cmr_desktop.batch import (
             cluster_map,
@@ -45,9 +56,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return INTERNAL_ERROR
     except KeyboardInterrupt:
         return INTERRUPTED
-    except Exception as error:
-        print(f"cmr-batch: internal error\n{describe_safely(error)}", file=sys.stderr)
-        return INTERNAL_ERROR
     return 0
 
 

@@ -154,7 +154,7 @@ def conform(
         column = new.with_role(old.role)
         is_plain_patient = old.role is Role.PATIENT and not recipe.patient_identifier
         if old.role in _RESPELT_ROLES or is_plain_patient:
-            spellings = pa.concat_arrays([each[old.name].labels for each in earlier]).unique()
+            spellings = pa.concat_arrays([each[old.name].labels for each in earlier])
             column, note = _respelt(column, spellings, recipe.code_system)
             notes += filter(None, [note])
         columns.append(column)
@@ -172,6 +172,8 @@ def _respelt(column: Column, known: pa.Array, system: CodeSystem) -> tuple[Colum
             return pc.utf8_upper(bare) if column.role is Role.PRACTICE else bare
         return pa.array([spelling_key(text, column.role) for text in labels.to_pylist()])
 
+    if column.role is Role.PATIENT and not _may_have_lost_zeros(column.labels, known):
+        return column, ""
     usual = known.take(pc.index_in(keys(column.labels), keys(known)))
     changed = np.flatnonzero(
         usual.is_valid().to_numpy(zero_copy_only=False)
@@ -185,3 +187,9 @@ def _respelt(column: Column, known: pa.Array, system: CodeSystem) -> tuple[Colum
     if column.role is not Role.PATIENT:
         note += f": ‘{column.label(changed[0])}’ as ‘{usual[changed[0]].as_py()}’"
     return relabel(column, texts), f"{note}."
+
+
+def _may_have_lost_zeros(*labels: pa.Array) -> bool:
+    """Quicker to ask than to match millions of IDs."""
+    padded = (each.filter(pc.starts_with(each, "0")) for each in labels)
+    return any(pc.any(pc.utf8_is_decimal(each)).as_py() for each in padded)

@@ -2,17 +2,19 @@
 
 import argparse
 import gc
+import os
 import sys
-import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import TracebackType
 
+from platformdirs import user_documents_path
 from PySide6.QtCore import QDeadlineTimer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox
 
+from cmr_desktop.core.installation import INCOMPLETE, why_incomplete
 from cmr_desktop.ui import preloading
 from cmr_desktop.ui.error_log import log_error, log_path
 from cmr_desktop.ui.jobs import Job
@@ -23,7 +25,6 @@ from cmr_desktop.ui.window import TITLE, MainWindow
 
 # The window's thread waits this long for a busy worker each time that Qt calls into Python.
 _SWITCH_SECONDS = 0.00005
-_POLL_SECONDS = 0.005
 _EXPOSURE_MS = 300
 _BETWEEN_STEPS_MS = 20
 _COLLECTION_MS = 1000
@@ -34,10 +35,18 @@ def main() -> int:
     parser.add_argument(
         "files", metavar="FILE", type=Path, nargs="*", help="an extract or a project"
     )
-    files = parser.parse_args().files
+    files = [file.absolute() for file in parser.parse_args().files]
+    if Path.cwd() == Path(sys.executable).parent:  # or file dialogs would start among its files
+        with suppress(OSError):
+            os.chdir(user_documents_path())
     application = QApplication(sys.argv[:1])
     application.setApplicationName(TITLE)
-    window = start(application)
+    try:
+        window = start(application)
+    except ImportError as error:
+        log_error(error)
+        tell(None, TITLE, why_incomplete(error)).exec()
+        return 1
     sys.excepthook = report_unexpected
     if files:
         window.data_tab.open_paths(files)
@@ -68,18 +77,11 @@ def _appear(window: QMainWindow) -> None:
         window.showMaximized()
     else:
         window.show()
-    # The window is painted, and so never "not responding". Keys and clicks wait, and are kept.
-    _paint_until(window.windowHandle().isExposed, QDeadlineTimer(_EXPOSURE_MS))
-    with ThreadPoolExecutor(1, "imports") as thread:
-        imported = thread.submit(preloading.for_the_first_tab)
-        _paint_until(imported.done, QDeadlineTimer(QDeadlineTimer.ForeverConstant.Forever))
-
-
-def _paint_until(is_ready: Callable[[], bool], patience: QDeadlineTimer) -> None:
-    """A window that starts minimised is never exposed."""
-    while not (is_ready() or patience.hasExpired()):
-        time.sleep(_POLL_SECONDS)
+    patience = QDeadlineTimer(_EXPOSURE_MS)  # a window that starts minimised is never exposed
+    while not (window.windowHandle().isExposed() or patience.hasExpired()):
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    # No more events are taken until it can work, or Windows would forget a held Ctrl or Alt.
+    QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
 
 def _prepare(window: MainWindow, libraries: Sequence[Callable[[], None]]) -> None:
@@ -121,4 +123,6 @@ def report_unexpected(
             f"{cause}, and the last step was not completed. Your work is unchanged.\n\n"
             f"The details, which hold no patient data, are in {log_path()}"
         )
+        if isinstance(error, ImportError):
+            text = f"{INCOMPLETE} ‘Check this computer’, in the Help menu, names the file."
         tell(window, TITLE, text).setObjectName("unexpected")

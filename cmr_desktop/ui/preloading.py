@@ -1,13 +1,6 @@
 """Importing in another thread, so that the window is not held up by it."""
 
 
-def for_the_first_tab() -> None:
-    import cmr_desktop.ui.help.menu
-    import cmr_desktop.ui.projects.files
-    import cmr_desktop.ui.projects.menu
-    import cmr_desktop.ui.tabs.data.tab  # noqa: F401
-
-
 def for_the_other_tabs() -> None:
     import cmr_desktop.ui.tabs.cluster_map.tab
     import cmr_desktop.ui.tabs.prediction.tab

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from cmr_desktop.clustermap.weekly.settings import WeeklySettings
 from cmr_desktop.clustermap.weekly.uploads import StoredUpload, combine, in_order
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress, Stopwatch
+from cmr_desktop.core.workers import abandoning
 from cmr_desktop.project.project import Project
 from cmr_desktop.records import detached, next_upload
 from cmr_desktop.records.coding import among
@@ -64,7 +66,8 @@ def add_upload(
         source, notes = next_upload.with_headings(source, recipe, known, _needed(monitor))
         extract = opening.open_source(source, recipe.choices, progress.part(0.35, 0.5))
         earlier = [upload.dataset for upload in monitor.uploads]
-        records, more = next_upload.conform(extract, recipe, earlier, patient_key)
+        conform = partial(next_upload.conform, extract, recipe, earlier, patient_key)
+        records, more = abandoning(conform, progress)
     update = add_records(monitor, _stored(extract, records, [*notes, *more]), progress.part(0.5, 1))
     return replace(update, seconds=watch.seconds | update.seconds)
 

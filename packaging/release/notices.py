@@ -16,6 +16,7 @@ from release import PRODUCT, ROOT, VERSION
 
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 _GPL = re.compile(r"(?<!L)GPL|GNU General Public", re.IGNORECASE)
+_NOT_PLAIN = (".rtf", ".docx")
 _OWN_TEXTS = ROOT / "packaging" / "licences"
 
 
@@ -40,7 +41,7 @@ def components_of(sources: Iterable[Path]) -> list[Component]:
     owners = {os.path.normcase(file): owner for file, owner in listed.items()}
     for source in sources:
         if owner := owners.get(os.path.normcase(source)):
-            found.add(owner)
+            found |= {owner, *_carried_in(source)}
         elif source.is_relative_to(sys.base_prefix):
             found.add(_python())
         elif not source.is_relative_to(ROOT) or "drive_c" in source.parts:
@@ -115,13 +116,28 @@ def _own_texts(licence: str) -> list[Path]:
     return [text for text in _OWN_TEXTS.glob("*.txt") if text.stem in licence]
 
 
+def _carried_in(file: Path) -> list[Component]:
+    """Others' work that a package holds, and that its own licence does not cover."""
+    notice = (_OWN_TEXTS / "software-opengl.txt",)
+    carried = {
+        "opengl32sw.dll": [("Mesa", "11.2.2", "MIT", notice), ("LLVM", "3.6.2", "NCSA", notice)],
+        "DejaVuSans.ttf": [
+            ("DejaVu-fonts", "2.35", "Bitstream-Vera", (file.with_name("LICENSE_DEJAVU"),))
+        ],
+    }
+    return [
+        Component(name, version, licence, f"pkg:generic/{name.lower()}@{version}", texts)
+        for name, version, licence, texts in carried.get(file.name, ())
+    ]
+
+
 def _conda_owners() -> dict[str, Component]:
     owners = {}
     for record in Path(sys.base_prefix).glob("conda-meta/*.json"):
         about = json.loads(record.read_text("utf-8"))
         name, version = about["name"], about["version"]
         kept = Path(about["extracted_package_dir"], "info", "licenses").rglob("*")
-        texts = [text for text in kept if text.is_file() and text.suffix.lower() != ".rtf"]
+        texts = [text for text in kept if text.is_file() and text.suffix.lower() not in _NOT_PLAIN]
         component = Component(
             name,
             version,

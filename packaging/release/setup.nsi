@@ -51,6 +51,14 @@ UninstPage instfiles
 Section
   !insertmacro WaitUntilClosed cmr-desktop
   !insertmacro WaitUntilClosed cmr-batch
+  ; The old version must not go until the new one is sure of a place.
+  ClearErrors
+  CreateDirectory "$INSTDIR"
+  GetTempFileName $0 "$INSTDIR"
+  IfErrors 0 +3
+  MessageBox MB_OK|MB_ICONSTOP "You cannot write in $INSTDIR. Choose another folder." /SD IDOK
+  Abort
+  Delete $0
   ; The old version's own uninstaller knows its files.
   ReadRegStr $1 HKCU "${ENTRY}" InstallLocation
   IfFileExists "$1\uninstall.exe" 0 +2

@@ -5,9 +5,10 @@ import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QFileDialog
 
+from cmr_desktop.core.installation import check_files
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.ui import error_log
-from cmr_desktop.ui.help import check_dialog, installation
+from cmr_desktop.ui.help import check_dialog
 from cmr_desktop.workflows.self_test import Check
 from tests.gui.driving import choose, dialog_of, press
 
@@ -33,6 +34,7 @@ def test_a_search_goes_to_the_section_and_marks_the_words(window, qtbot):
     dialog = window.help.manual
     dialog.resize(900, 300)  # so that the page must scroll
     qtbot.keyClicks(dialog.query, "how do I save safely?")
+    qtbot.waitUntil(dialog.found.isVisible)
     assert dialog.contents.currentItem().data(Qt.AccessibleTextRole) == "Projects: Saving safely"
     assert dialog.page.verticalScrollBar().value() > 0
     assert {"Saving", "saved"} <= {m.cursor.selectedText() for m in dialog.page.extraSelections()}
@@ -40,6 +42,7 @@ def test_a_search_goes_to_the_section_and_marks_the_words(window, qtbot):
     assert dialog.isVisible()
 
     dialog.query.setText("passphrase xylophone ((")
+    qtbot.waitUntil(lambda: not dialog.contents.count())
     assert (dialog.contents.count(), dialog.found.text()) == (0, "Nothing found. Try fewer words.")
     dialog.page.anchorClicked.emit(QUrl("project-format.md"))
     assert (dialog.page.name, dialog.query.text()) == ("project-format.md", "")
@@ -80,6 +83,6 @@ def test_a_changed_or_quarantined_program_file_is_named(tmp_path):
     sums.write_text("".join(f"{digest}  {name}\n" for name in ("a b.dll", "c.dll", "d.dll")))
     (tmp_path / "a b.dll").write_bytes(b"good")
     (tmp_path / "c.dll").write_bytes(b"bad")
-    check = installation.check_files(sums, Progress())
-    assert not check.passed
-    assert check.found == "1 of 3 are as released; c.dll (changed); d.dll (missing or blocked)"
+    passed, found = check_files(sums, Progress())
+    assert not passed
+    assert found == "1 of 3 are as released; c.dll (changed); d.dll (missing or blocked)"

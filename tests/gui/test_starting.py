@@ -20,12 +20,20 @@ FIRST_WINDOW = """
 import sys
 from PySide6.QtWidgets import QApplication
 from cmr_desktop.ui import main
-first_tab = main.preloading.for_the_first_tab
-main.preloading.for_the_first_tab = lambda: (print(*sys.modules), first_tab())
+appear = main._appear
+main._appear = lambda window: (appear(window), print(*sys.modules))
 main.preloading.for_the_other_tabs = lambda: None
 window = main.start(QApplication([]))
 assert window.data_tab.opening_screen.isVisible()
 print(*sys.modules)
+"""
+QUARANTINED = """
+import sys
+from PySide6.QtWidgets import QMessageBox
+from cmr_desktop.{}.main import main
+sys.modules["pyarrow.compute"] = None
+QMessageBox.exec = lambda box: print(box.text(), file=sys.stderr)
+sys.exit(main())
 """
 IMPORTED_ASIDE = """
 import gc, threading
@@ -33,9 +41,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication
 from cmr_desktop.ui import preloading
 application = QApplication([])
-for step in (preloading.for_the_first_tab, preloading.for_the_other_tabs):
-    (thread := threading.Thread(target=step)).start()
-    thread.join()
+(thread := threading.Thread(target=preloading.for_the_other_tabs)).start()
+thread.join()
 print([each for each in gc.get_objects() if isinstance(each, QObject)] == [application])
 """
 
@@ -73,6 +80,15 @@ def test_the_first_window_waits_for_no_analysis_library(application):
 
 def test_importing_in_another_thread_makes_no_qt_object_there(application):
     assert subprocess.check_output([sys.executable, "-c", IMPORTED_ASIDE], text=True) == "True\n"
+
+
+@pytest.mark.parametrize("program", ["ui", "batch"])
+def test_a_missing_library_is_named_in_plain_words(application, program, tmp_path):
+    settings = os.environ | {"XDG_STATE_HOME": str(tmp_path)}
+    command = [sys.executable, "-c", QUARANTINED.format(program)]
+    ended = subprocess.run(command, env=settings, capture_output=True, text=True)
+    assert ended.returncode == 1 and "Traceback" not in ended.stderr
+    assert "Antivirus" in ended.stderr and "pyarrow.compute" in ended.stderr
 
 
 def test_a_tab_built_late_takes_its_place_and_knows_the_project(window, settle):

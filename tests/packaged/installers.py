@@ -17,6 +17,10 @@ def try_installers(station):
     old_setup, old_msi = _earlier_release(shelf)
     setup, msi = (shutil.copy(station.released(end), shelf) for end in ("-setup.exe", ".msi"))
     own = station.drive / "users" / USER / "AppData/Local/Programs/CMR Desktop"
+    station.run(old_setup, "/S")
+    misplaced = station.start(setup, "/S", r"/D=Z:\usr\unwritable")
+    misplaced.communicate()
+    assert misplaced.returncode and (own / _DROPPED).exists()
     _try(station, own, "HKCU", [old_setup, "/S"], [setup, "/S"], [own / "uninstall.exe", "/S"])
     print("The per-user installer upgraded an earlier version, installed again, and removed itself")
     steps = (("/i", old_msi), ("/i", msi), ("/x", msi))

@@ -179,6 +179,8 @@ def screening():
 def help_menu():
     choose(window.help, "Search the help…")
     window.help.manual.query.setText("small clusters")
+    while not window.help.manual.found.isVisible():
+        wait_for_jobs(window)
     assert window.help.manual.contents.count()
     picture("help", window.help.manual)
     window.help.manual.close()

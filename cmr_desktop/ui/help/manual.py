@@ -15,7 +15,7 @@ _FIRST = (
 )  # fmt: skip
 _HEADING = re.compile(r"^#+ +(.+)$", re.MULTILINE)
 _CODE_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
-_FILLERS = re.compile("an?|can|do|does|how|i|is|my|of|the|to|what|why")
+_FILLERS = re.compile(".|an|can|do|does|how|is|my|of|the|to|what|why")
 _HEADING_WEIGHT = 4
 _BEFORE, _LENGTH = 25, 95
 
@@ -40,7 +40,7 @@ def titles() -> dict[str, str]:
 
 def search(query: str) -> list[Section]:
     """The sections that have every word, best first."""
-    patterns = [pattern_for(word) for word in _words(query)]
+    patterns = [pattern_for(word) for word in words_in(query)]
 
     def score(section: Section) -> float:
         return math.prod(
@@ -55,7 +55,7 @@ def search(query: str) -> list[Section]:
 
 def pattern_for(query: str) -> re.Pattern[str]:
     """Matches any of its words, whatever their ending: "saving" finds "saved"."""
-    stems = (re.sub(r"(?<=\w{3})(ing|ed|es|e|s)$", "", word) for word in _words(query))
+    stems = (re.sub(r"(?<=\w{3})(ing|ed|es|e|s)$", "", word) for word in words_in(query))
     return re.compile(rf"\b(?:{'|'.join(stems)})\w*", re.IGNORECASE)
 
 
@@ -64,7 +64,7 @@ def anchor(heading: str) -> str:
     return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
-def _words(query: str) -> list[str]:
+def words_in(query: str) -> list[str]:
     return [word for word in re.findall(r"\w+", query.lower()) if not _FILLERS.fullmatch(word)]
 
 

@@ -1,6 +1,6 @@
 """The manual's window: its contents or what a search found, beside the page."""
 
-from PySide6.QtCore import QRegularExpression, QSize, Qt, QUrl
+from PySide6.QtCore import QRegularExpression, QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -29,6 +29,8 @@ from cmr_desktop.ui.widgets.parts import digit_width, holder, label, row, stack
 _PICTURE_WIDTH = 700
 _SIDE_WIDTH = 40  # in digits' widths
 _LIST_EDGES = 28  # its frame, spacing and scroll bar
+_TYPING_PAUSE_MS = 200
+_MOST_FOUND = 20
 _PLACE = Qt.ItemDataRole.UserRole
 
 
@@ -54,7 +56,9 @@ class HelpWindow(QDialog):
         self.setLayout(layout)
         self.resize(1100, 660)
 
-        self.query.textChanged.connect(self._list)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._list)
+        self.query.textChanged.connect(lambda text: self._pause.start() if text else self._list())
         self.query.returnPressed.connect(self.contents.setFocus)
         self.contents.currentItemChanged.connect(self._follow_list)
         self.page.anchorClicked.connect(
@@ -83,7 +87,8 @@ class HelpWindow(QDialog):
         self.activateWindow()
 
     def _list(self) -> None:
-        query = self.query.text().strip()
+        self._pause.stop()
+        query = self.query.text() if manual.words_in(self.query.text()) else ""
         self.contents.clear()
         self.found.setVisible(bool(query))
         if not query:
@@ -95,7 +100,7 @@ class HelpWindow(QDialog):
         self.found.setText(
             f"Sections found: {len(sections)}" if sections else "Nothing found. Try fewer words."
         )
-        for section in sections:
+        for section in sections[:_MOST_FOUND]:
             place = ": ".join(dict.fromkeys([section.title, section.heading]))
             item = self._add("", section.page, manual.anchor(section.heading))
             item.setData(Qt.ItemDataRole.AccessibleTextRole, place)
@@ -113,7 +118,7 @@ class HelpWindow(QDialog):
     def _follow_list(self, item: QListWidgetItem | None) -> None:
         if item:
             self.page.go_to(*item.data(_PLACE))
-            if self.query.text().strip():
+            if manual.words_in(self.query.text()):
                 self.page.mark(manual.pattern_for(self.query.text()).pattern)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from cmr_desktop.records.reading.files import SUFFIXES
-from cmr_desktop.ui.widgets.questions import ask
+from cmr_desktop.ui.widgets.questions import ask, in_front_of
 
 _TABLES = f"Tables ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
 
@@ -29,7 +29,7 @@ def ask_where_to_save(
     parent: QWidget, title: str, start: str, types: str, save: Callable[[Path], object]
 ) -> None:
     """Where the system's dialog adds no suffix, it has asked about replacing another name."""
-    name, chosen = QFileDialog.getSaveFileName(parent, title, start, types)
+    name, chosen = QFileDialog.getSaveFileName(in_front_of(parent), title, start, types)
     if not name:
         return
     suffix = (chosen or types).partition("(*")[2].partition(")")[0]

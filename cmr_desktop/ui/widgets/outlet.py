@@ -69,6 +69,7 @@ class Outlet:
         self, workspace: Workspace, owner: QWidget, chosen: Callable[[], tuple[Table, np.ndarray]]
     ) -> None:
         self._workspace, self._owner, self._chosen = workspace, owner, chosen
+        self._window = workspace.window  # the owner may have closed by the time that a job ends
         self.actions = [
             self._action("Copy", self.copy, "shield", "Ctrl+C"),
             self._action("Copy the figure", self.copy_figure, "shield"),
@@ -76,11 +77,6 @@ class Outlet:
             self._action(COPY_EXACT, self.copy_exact, "warning", "Ctrl+Shift+C"),
             self._action(SAVE_EXACT, self.save_exact, "warning"),
         ]
-
-    @property
-    def _front(self) -> QWidget:
-        """The owner may be in a dialog that has closed by the time that a job ends."""
-        return QApplication.activeModalWidget() or self._workspace.window
 
     def button(self, what: str, exact: bool = True) -> QToolButton:
         widget = tool_button(f"Copy or save {what}", lambda: None, "copy")
@@ -132,7 +128,7 @@ class Outlet:
                     lambda _: self._note(f"Save protected as {path.name}", f"Saved {path.name}"),
                 )
 
-            ask_where_to_save(self._front, "Save, under disclosure control", start, types, write)
+            ask_where_to_save(self._window, "Save, under disclosure control", start, types, write)
 
         self._with_exhibit(lambda exhibit: exhibit, choose)
 
@@ -150,7 +146,7 @@ class Outlet:
             )
         else:
             copy = partial(self._run, lambda _: clipboard_text(table, rows), deliver)
-            allow_exact(workspace, self._front, COPY_EXACT, "Copy", copy)
+            allow_exact(workspace, self._window, COPY_EXACT, "Copy", copy)
 
     def save_exact(self) -> None:
         workspace, (table, rows) = self._workspace, self._chosen()
@@ -160,7 +156,7 @@ class Outlet:
             work = partial(write_exact, table, rows, path, inputs)
             self._run(work, partial(note_exact_save, workspace, table.title))
 
-        ask_to_save_exact(workspace, self._front, "table", write)
+        ask_to_save_exact(workspace, self._window, "table", write)
 
     def _with_exhibit(self, use: Callable[[Exhibit], Any], then: Callable[[Any], None]) -> None:
         project, (table, rows) = self._workspace.project, self._chosen()
@@ -188,7 +184,7 @@ class Outlet:
 
     def _run(self, work: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
         def refuse(reason: str) -> None:
-            tell(self._front, "Nothing was copied or saved", reason)
+            tell(self._window, "Nothing was copied or saved", reason)
 
         def report(fraction: float, message: str) -> None:
             self._workspace.announced.emit(f"{message}… {fraction:.0%}")

@@ -3,13 +3,18 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 Then = Callable[[], object]
 _BUTTON = QMessageBox.StandardButton
 
 
-def tell(parent: QWidget, title: str, text: str) -> QMessageBox:
+def in_front_of(parent: QWidget | None) -> QWidget | None:
+    """A dialog that is open must be the parent, or it would drop behind the window."""
+    return QApplication.activeModalWidget() or parent
+
+
+def tell(parent: QWidget | None, title: str, text: str) -> QMessageBox:
     box = _box(parent, title, text, _BUTTON.Ok)
     box.open()
     return box
@@ -35,8 +40,10 @@ def ask(
     box.open()
 
 
-def _box(parent: QWidget, title: str, text: str, closer: QMessageBox.StandardButton) -> QMessageBox:
-    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, closer, parent)
+def _box(
+    parent: QWidget | None, title: str, text: str, closer: QMessageBox.StandardButton
+) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, closer, in_front_of(parent))
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
