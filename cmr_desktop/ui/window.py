@@ -227,9 +227,11 @@ class MainWindow(QMainWindow):
         self.menuBar().addMenu(self.help)
 
     def _choose_scheme(self, scheme: Qt.ColorScheme) -> None:
+        """In three turns of the event loop, since each step visits every widget."""
+
         def show() -> None:
             use_scheme(scheme)
-            self.setUpdatesEnabled(True)
+            QTimer.singleShot(_BREATH_MS, self, lambda: self.setUpdatesEnabled(True))
 
         self.preferences.scheme = scheme
         self.setUpdatesEnabled(False)

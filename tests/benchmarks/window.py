@@ -30,11 +30,13 @@ from tests.gui.controls import moves_in
 from tests.gui.driving import answer_file_dialogs, front_of, wait_for_jobs
 from tests.map_data import long_tail
 
-# These leave the case, or repeat its main step.
+# These leave the case, repeat its main step, or are timed in their own turn.
 _PASSED_OVER = (
     "File:", "Edit:", "Help:", "Page:", "Files:", "View:", "Make a cluster", "Train", "Compare",
-    "Run ", "Retrain", "Remove this run", "Roll up", "Add the next", "Export", "Internal",
-    "Withdraw",
+    "Run ", "Remove this run", "Roll up", "Add the next", "Open the folder",
+)  # fmt: skip
+_FROM_MENUS = (
+    "File: Audit trail", "View: Dark", "View: Light", "Help: Help for this tab", "Help: Tutorial",
 )  # fmt: skip
 
 
@@ -90,13 +92,18 @@ class Case:
         window = self.window
         self.measure("Preview the report", lambda: window.tabs.turn_to("Report"))
         self.measure("Export the report", window.report_tab.export)
+        self._done.add("Export")
         self.sweep()
         self.measure("Save", window.files.save_as)
         self.measure("New project", window.files.new)
         self.measure("Reopen", window.files.choose_and_open)
-        for name, move in moves_in(window, self._rng):
-            if name in ("View: Dark", "View: Light"):
-                self.measure(name, lambda move=move: (move(), _spin(300)), False)
+        menus = dict(moves_in(window, self._rng))
+        for name in _FROM_MENUS:
+            self._try(name, lambda name=name: (menus[name](), _spin(300)))
+        search = window.help.manual.query
+        self._try("Search the help", lambda: (search.setText("the records"), _spin(500)))
+        search.clear()
+        window.help.manual.close()
         window.files.new()
 
     def sweep(self, outer=()):

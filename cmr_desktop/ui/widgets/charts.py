@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -14,6 +14,7 @@ from cmr_desktop.ui.theme import Colours, colours
 from cmr_desktop.ui.widgets.parts import tooltip
 
 FULL_CIRCLE = 360 * 16  # in Qt's unit of angle
+_AFTER_RESTYLING_MS = 150
 _MOST_SPOTS = 1000
 _SMALLEST_LABELLED_SLICE = 0.12
 
@@ -35,7 +36,7 @@ class Chart(pg.PlotWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() is QEvent.Type.PaletteChange and self.isVisible():
-            self._follow_theme()
+            QTimer.singleShot(_AFTER_RESTYLING_MS, self, self._follow_theme)
         super().changeEvent(event)
 
     def showEvent(self, event: QShowEvent) -> None:

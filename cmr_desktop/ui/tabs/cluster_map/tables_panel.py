@@ -16,6 +16,7 @@ from cmr_desktop.ui.tabs.cluster_map.controller import MapController
 from cmr_desktop.ui.tabs.cluster_map.episode_dialog import EpisodeDialog
 from cmr_desktop.ui.tabs.cluster_map.palettes import EPISODE_COLOURS
 from cmr_desktop.ui.widgets.charts import FitChart, PieCharts
+from cmr_desktop.ui.widgets.deferred import Deferred
 from cmr_desktop.ui.widgets.frames import add_page
 from cmr_desktop.ui.widgets.parts import button, combo, tool_button
 from cmr_desktop.ui.widgets.table_view import TableView
@@ -41,7 +42,7 @@ class TablesPanel(QTabWidget):
         self.entropy_view, self.episode_view = combo("Entropy view", 17), combo("Episode view", 10)
         self.values_button = button("Values…", self._edit_episode_values)
         self.values_button.setToolTip("Choose the Episode column, and what its values mean")
-        self.figure = FitChart("Summed entropy in the records (bits)", "On the map (bits)")
+        self.figure = Deferred(self._make_figure)
         self.pies = PieCharts(dict(EPISODE_COLOURS.items()))
         for view, chooser, names, chart in (
             (self.entropy, self.entropy_view, _ENTROPY_VIEWS, self.figure),
@@ -57,7 +58,6 @@ class TablesPanel(QTabWidget):
         for view in self._views[:3]:
             view.keys_chosen.connect(controller.select_clusters)
             view.key_activated.connect(controller.fly_to_cluster)
-        self.figure.key_clicked.connect(lambda number: controller.select_clusters([number]))
         self.records.rows_chosen.connect(self._choose_records)
         self.records.grid.activated.connect(controller.flight_requested)
         self.expand = tool_button("Give the tables the whole tab", lambda: None, "expand")
@@ -68,6 +68,11 @@ class TablesPanel(QTabWidget):
         controller.run_changed.connect(self._fill)
         controller.selection_changed.connect(self._follow_selection)
         self._fill()
+
+    def _make_figure(self) -> FitChart:
+        chart = FitChart("Summed entropy in the records (bits)", "On the map (bits)")
+        chart.key_clicked.connect(lambda number: self._controller.select_clusters([number]))
+        return chart
 
     def _fill(self) -> None:
         if run := self._controller.run:
@@ -101,7 +106,7 @@ class TablesPanel(QTabWidget):
             figure = list(entropies.comparisons.values())[at - 2].figure
             self.entropy.caption.setText(figure.description)
             self.entropy.show_table(figure.table)
-            self.figure.show_figure(figure)
+            self.figure.content.show_figure(figure)
 
     def _fill_episodes(self, run: MapRun) -> None:
         episodes, view = run.episodes, self.episode_view.currentText()
@@ -149,7 +154,8 @@ class TablesPanel(QTabWidget):
         selection = self._controller.selection
         numbers = selection.clusters if selection else ()
         self._views[self.currentIndex()].select_keys(numbers)
-        self.figure.select_keys(numbers)
+        if self.entropy_view.currentText().startswith("Figure"):
+            self.figure.content.select_keys(numbers)
 
     def _choose_records(self, rows: np.ndarray) -> None:
         # The table would otherwise shrink to the very rows being chosen from it.
