@@ -91,6 +91,10 @@ def description_table(
             Field(f"Known {side}", Kind.COUNT, known, explanation=f"{about}, those with a value"),
             Field(headings[1], Kind.COUNT, np.full(len(values), rows.sum())),
         ]
+        if (groups := cohort.groups) is not None:
+            having = (each if each.dtype == bool else ~np.isnan(each) for each in values)
+            people = np.array([len(np.unique(groups[rows & each])) for each in having], int)
+            totals.append(Field(f"Patients {side}", Kind.COUNT, people, explanation=about))
     return Table("the important variables", (*fields, *totals))
 
 

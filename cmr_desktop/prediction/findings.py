@@ -20,6 +20,7 @@ from cmr_desktop.prediction.results import (
 from cmr_desktop.prediction.ruled_out import reported
 from cmr_desktop.prediction.settings import Model
 from cmr_desktop.prediction.tables import ranked
+from cmr_desktop.records.choices import Choices
 from cmr_desktop.records.shaping.filters import describe_filter
 
 UNANSWERED = (
@@ -43,17 +44,22 @@ def verdict(result: OutcomeResult) -> str:
             f"{area.describe()}, from {best}."
         )
     opening = f"{name} is predicted {strength}: {best} has the highest AUC, {area.describe()}."
+    return " ".join([opening, *against_reference(result)])
+
+
+def against_reference(result: OutcomeResult, with_figures: bool = True) -> list[str]:
+    """How the best model, and Enhanced Reg, stand against LASSO."""
     readings: dict[str, list[Model]] = {}
-    for model in dict.fromkeys((best, Model.ENHANCED_REG)):
+    for model in dict.fromkeys((*ranked(result)[:1], Model.ENHANCED_REG)):
         if model in result.gaps and model is not result.reference:
             readings.setdefault(_reading(result.gaps[model]), []).append(model)
-    sentences = [opening]
+    sentences = []
     for reading, alike in readings.items():
         gap = result.gaps[alike[0]]
         figures = f" (a gap of {gap.value:+.3f}, from {gap.low:+.3f} to {gap.high:+.3f})"
         said = reading.format(reference=result.reference, models=listed(alike))
-        sentences.append(f"{said}{figures if len(alike) == 1 else ''}.")
-    return " ".join(sentences)
+        sentences.append(f"{said}{figures if with_figures and len(alike) == 1 else ''}.")
+    return sentences
 
 
 def _reading(gap: Estimate) -> str:
@@ -110,6 +116,12 @@ def ruled_out_sentences(result: OutcomeResult) -> list[str]:
             f"with a rarer value of that kind.{effect * (not isnan(area))}"
         )
     return found
+
+
+def lost_filters_sentence(run: PredictionRun, now: Choices) -> str:
+    """So that comparing again does not bring excluded records back unawares."""
+    lost = [describe_filter(rule) for rule in run.choices.filters if rule not in now.filters]
+    return f"This filter is no longer on the Data tab: {'; '.join(lost)}." * bool(lost)
 
 
 def run_cautions(run: PredictionRun) -> list[str]:

@@ -1,11 +1,13 @@
 """Encounters for coding review. Every column here describes a single record."""
 
+from dataclasses import replace
 from enum import StrEnum
 
 import numpy as np
 import pyarrow as pa
 
 from cmr_desktop.core.tables import Field, Kind, Table
+from cmr_desktop.records.dataset import Column
 from cmr_desktop.screening.run import Scored
 from cmr_desktop.screening.terms import NO_TERM, Terms
 
@@ -35,7 +37,10 @@ def listed_rows(scored: Scored, listing: Listing, cutoff: float) -> np.ndarray:
     return rows[np.argsort(-scored.scores[rows], stable=True)]
 
 
-def review_table(scored: Scored, terms: Terms, rows: np.ndarray) -> Table:
+def review_table(
+    scored: Scored, terms: Terms, rows: np.ndarray, principal: Column | None = None
+) -> Table:
+    """`principal` is each scored encounter’s principal diagnosis, which is what a coder checks."""
     names = pa.concat_arrays([terms.names(), pa.array(["", NO_KNOWN_TERM])])
     reasons = np.where(scored.reasons[rows] == NO_TERM, len(terms), scored.reasons[rows])
     reasons[scored.known_terms[rows] == 0, 0] = len(terms) + 1
@@ -50,6 +55,8 @@ def review_table(scored: Scored, terms: Terms, rows: np.ndarray) -> Table:
         Field("Coding", Kind.RECORD, coding, pa.array(["No code", "Has a code", "Case"])),
         Field("File", Kind.RECORD, scored.uploads[rows], pa.array(scored.files)),
     ]
+    if principal:
+        fields.insert(2, replace(principal.take(rows).field(), heading="Principal diagnosis"))
     if scored.record_keys:
         fields.insert(1, scored.record_keys.take(rows).field())
     return Table("encounters for review", tuple(fields))

@@ -44,9 +44,13 @@ class Workspace(QObject):
 
     def undo(self) -> None:
         self.settling.emit()
+        if step := self.history.next_undo:
+            self.announced.emit(f"Undone: {step}")
         self.history.undo()
         self.changed.emit()
 
     def redo(self) -> None:
+        if step := self.history.next_redo:
+            self.announced.emit(f"Redone: {step}")
         self.history.redo()
         self.changed.emit()

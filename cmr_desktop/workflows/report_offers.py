@@ -19,7 +19,7 @@ from cmr_desktop.reports.sections.entropy import Entropy
 from cmr_desktop.reports.sections.episodes import EpisodeTables
 from cmr_desktop.reports.sections.prediction_tables import PredictionTables, synthetic_table
 from cmr_desktop.reports.sections.release import Release
-from cmr_desktop.reports.sections.screening import ScreenTables
+from cmr_desktop.reports.sections.screening_tables import ScreenTables
 from cmr_desktop.reports.sections.weeks import Weeks
 from cmr_desktop.screening import tables as screening
 from cmr_desktop.screening.run import ScreenRun

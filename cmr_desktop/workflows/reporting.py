@@ -41,8 +41,8 @@ def settings_of(project: Project) -> ReportSettings:
 def results_of(project: Project) -> dict[Topic, object]:
     held = {
         Topic.DATA: project.extract,
+        Topic.WEEKLY: project.weekly,  # before the map, since it is the week’s news
         Topic.MAP: project.map,
-        Topic.WEEKLY: project.weekly,
         Topic.PREDICTION: (project.prediction or project.study)
         and (project.prediction, project.study),
         Topic.SCREENING: project.screening,

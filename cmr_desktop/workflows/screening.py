@@ -15,6 +15,7 @@ from cmr_desktop.learning.metrics import Estimate, auc_difference, auc_estimate
 from cmr_desktop.learning.people import copies
 from cmr_desktop.learning.splits import stratified_folds
 from cmr_desktop.project.project import Change, Project
+from cmr_desktop.records.dataset import Column
 from cmr_desktop.records.demo_encounters import synthetic_encounters
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.lookups import read_titles
@@ -97,6 +98,15 @@ def find_encounters(
     return Encounters(
         extract, key, frame, sources_of(frame, settings.parts, banded or {}, progress)
     )
+
+
+def principal_diagnoses(extract: Extract | None, run: ScreenRun) -> Column | None:
+    """A run does not keep them, so they are known only while its own records are open."""
+    if not extract or extract.dataset.fingerprint != run.fingerprint:
+        return None
+    sources = find_encounters(extract, run.settings, Progress()).sources
+    principal = (source.column for source in sources if source.part is Part.PRINCIPAL)
+    return next((column.take(run.cohort.rows) for column in principal), None)
 
 
 def rule_for(

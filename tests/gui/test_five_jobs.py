@@ -195,13 +195,19 @@ def test_predicting_readmission(user, picks, exports, tmp_path):
     assert len(models) == 6 and 0.6 < float(models["LASSO"]["AUC"]) < 0.85
     assert "Days to readmission" in report  # as left out, for giving the outcome away
 
+    user.commands("View", "Data")
+    user.presses("Remove: discharge_id is not 11, 19 or 20")
+    user.commands("View", "Prediction")
+    assert "no longer on the Data tab: discharge_id is not 11, 19 or 20" in user.reads()
+
 
 @pytest.mark.parametrize("user", [MouseUser], indirect=True)
 def test_predicting_readmission_in_the_diabetes_data(user, shared_data, picks, exports):
     opens(user, picks, shared_data / "hospital" / "diabetes-130.csv.gz")
-    models, _ = answer_about_readmission(
+    models, report = answer_about_readmission(
         user, exports, "discharge_disposition_id", "readmitted", ["<30"]
     )
+    assert "‘readmitted’ is <30 in about 11,355 records" in report and "only weakly" in report
     assert 0.66 < float(models["LASSO"]["AUC"]) < 0.70  # any higher would be a leak
 
 
@@ -215,13 +221,14 @@ def test_screening_the_childrens_encounters(user, picks, exports, tmp_path):
 
     user.turns_to("Accuracy")
     user.types("Sensitivity wanted", "80")
-    user.presses("Find the cut-off for")
     assert "80%" in user.reads()
     user.turns_to("For review")
     user.presses("Copy or save Encounters for review", "Save exact (internal)…")
     picks(tmp_path / "review.csv")
     user.presses("Choose where…")
-    rows = confidential_rows(tmp_path / "review.csv").Row.astype(int) - 1
+    listed = confidential_rows(tmp_path / "review.csv")
+    rows = listed.Row.astype(int) - 1
+    assert list(listed["Principal diagnosis"]) == table["Diagnosis 1"].take(list(rows)).to_pylist()
     assert is_miscoded[rows].mean() > 5 * is_miscoded.mean()
 
     user.commands("View", "Report")

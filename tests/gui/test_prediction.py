@@ -163,7 +163,7 @@ def test_matching_and_an_audited_export(compared, window, settle, monkeypatch, t
     press(compared, "Choose where…")
     settle()
     assert len((tmp_path / "f-CONFIDENTIAL.csv").read_text().splitlines()) == 1502
-    assert "features, exact and confidential" in window.workspace.history.audit[-1].description
+    assert "confidential rows of the features" in window.workspace.history.audit[-1].description
 
 
 def test_a_problem_appears_in_place(tab, window, settle):

@@ -22,6 +22,7 @@ from cmr_desktop.core.progress import Progress
 from cmr_desktop.prediction.findings import verdict
 from cmr_desktop.project import archive
 from cmr_desktop.project.history import History
+from cmr_desktop.project.report_settings import ReportSettings, Topic
 from cmr_desktop.records.demo import synthetic_extract
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.screening import findings as screening
@@ -29,6 +30,7 @@ from cmr_desktop.ui.theme import apply_theme
 from cmr_desktop.ui.widgets.deferred import Deferred
 from cmr_desktop.ui.widgets.progress_strip import ProgressStrip
 from cmr_desktop.workflows.projects import open_project
+from cmr_desktop.workflows.reporting import out_of_date
 from tests.encounter_data import encounters, written
 from tests.gui.controls import moves_in
 from tests.gui.driving import answer_file_dialogs, fits, front_of, press, wait_for_jobs
@@ -130,6 +132,9 @@ def assert_shows_the_project(window):
         tab = window.screening_tab
         assert tab.headline.text() == screening.headline(run)
         assert ("out of date" in tab.caution.text) == (run.fingerprint != now)
+    if Topic.WEEKLY in out_of_date(project, ReportSettings()):
+        assert window.weekly_tab.advice.property("look") == "warning"
+        assert window.weekly_tab.advice.text
     uploads = project.weekly.monitor.uploads if project.weekly else ()
     assert window.weekly_tab.uploads.uploads.count() == len(uploads)
 

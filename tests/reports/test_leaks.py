@@ -13,7 +13,7 @@ from cmr_desktop.prediction import tables as prediction_tables
 from cmr_desktop.prediction.demo import DEMO_SETTINGS
 from cmr_desktop.prediction.settings import Model, Outcome
 from cmr_desktop.project.project import Project
-from cmr_desktop.project.report_settings import ReportSettings, Rule
+from cmr_desktop.project.report_settings import ReportSettings, Rule, Topic
 from cmr_desktop.records.choices import RangeFilter
 from cmr_desktop.reports.control.disclosure import Unclassified
 from cmr_desktop.reports.document import Chart, shown_table, table_of
@@ -204,3 +204,19 @@ def test_screening_is_reported_and_copied_under_control():
         screening_tables.subgroups_table(run, Score.LOGISTIC),
     ):
         assert len(shown_table(releasable(project, table).exhibit))
+
+
+def test_large_counts_of_a_comparison_stay_when_its_records_are_no_longer_open():
+    run = data.prediction_project().prediction
+    result, project = run.outcomes[0], Project(prediction=run)
+    verdict = (
+        make_report(project, (), ReportSettings(), PROGRESS).parts[Topic.PREDICTION].findings[0]
+    )
+    assert f"in about {round(result.events / 5) * 5} records" in verdict
+    shown, released = result.description, releasable(project, result.description).exhibit
+    is_large = (shown["Patients with"].values >= 8) & ~np.isnan(shown["Records with"].values)
+    assert is_large.any()
+    assert (
+        np.abs(released.values("Having it, with") - shown["Records with"].values)[is_large].max()
+        <= 2
+    )

@@ -30,6 +30,8 @@ _RETRAIN_RECORDS = 20
 _MANY_OTHERS = 0.25
 _ROUTINE_LOSS = 0.02  # practices do delete a few records
 
+ALERT_COUNTS = "For a rise, Records is the estimate of incident episodes, not every record."
+
 
 @dataclass(frozen=True)
 class Finding:

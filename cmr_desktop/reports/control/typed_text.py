@@ -24,7 +24,8 @@ _BEFORE_NUMBER = re.compile(r"(?i)\b(aged?|practice|patient|id|code)\W{1,3}$")
 _AFTER_NUMBER = re.compile(r"(?i)\W?(years?|yrs?|y/?o)\b")
 _COUNT = re.compile(
     r"(?i)(?<![\d.,])\b(\d+)(?= (?:patient|record|case|encounter|episode|people|person|child|"
-    r"adult|men\b|women|man\b|woman|death))|(?<=\bn=)(\d+)|(?<=\bn = )(\d+)"
+    r"adult|men\b|women|man\b|woman|death|stay|visit|were\b|was\b|had\b|"
+    r"of th(?:em|ese|ose)\b))|(?<=\bn=)(\d+)|(?<=\bn = )(\d+)"
 )
 
 

@@ -157,6 +157,13 @@ def _ruled(padding: float, last: int = -1) -> list[Any]:
     ]
 
 
+class _Breaking(Table):
+    def split(self, width: float, height: float) -> list[Flowable]:
+        """A table that is cut early, to spare a lone last row, must not go on in the room left."""
+        pieces = super().split(width, height)
+        return [pieces[0], PageBreak(), *pieces[1:]] if len(pieces) > 1 else pieces
+
+
 def _table(piece: layout.Piece, has_total: bool, note: str) -> Table:
     right = [column.values is not None for column in piece.columns]
     gutters = layout.gutters(piece.columns)
@@ -193,7 +200,7 @@ def _table(piece: layout.Piece, has_total: bool, note: str) -> Table:
         foot = (0, last), (-1, last)
         style += [("SPAN", *foot), ("LEFTPADDING", *foot, 0), ("TOPPADDING", *foot, 3)]
     is_tall = any(len(text) > 1000 for row in rows for text in row)
-    return Table(
+    return _Breaking(
         data, piece.widths, style=style, repeatRows=1, splitInRow=int(is_tall), spaceAfter=6,
         rowSplitRange=None if is_tall else (_FEWEST_ROWS, -_FEWEST_ROWS),
     )  # fmt: skip

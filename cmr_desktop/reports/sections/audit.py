@@ -11,13 +11,15 @@ from cmr_desktop.reports.sections.release import Release
 
 _MOST_PRINTED = 60
 _WORDS = """
-a add all an and another are as autosave by change choices clusters? columns? command compare
-conditions confidential controls copy count cut-off derive details disclosure duplicates episode
-exact excel excluded export far features figure filter for from group html import internal join
-leave line list map match merge mesh models? off on open options out pack passphrase pdf practices
-prediction protected read records recover redo release remove rename report retrain return review
-rows rule run save screen set sheet simulation so split study summary synthetic table the to train
-undo unsaved updates uploads? use values weekly weeks which withdraw word work write
+a add all an and another are as autosave by change choices clusters? code codes columns? command
+compare conditions confidential controls copy count cut-off dates derive details disclosure
+duplicates each encounter episode exact excel excluded export far features figure filter for from
+give group headings html import internal join leave line list load map match merge mesh missing
+models? move numbers of off on open options out pack pairs passphrase pdf practices prediction
+protected range read records recover redo release remove rename report retrain return review rows?
+rule run save score screen set sheet simulation so split study summary synthetic table the titles to
+train undo ungroup unsaved updates uploads? use validate values weekly weeks which withdraw word
+work write
 """
 _VOCABULARY = re.compile(f"(?i)({'|'.join(_WORDS.split())}):?")
 

@@ -28,7 +28,7 @@ from cmr_desktop.reports.document import Block, Bullets, Chart, Heading, Shape
 from cmr_desktop.reports.sections.release import OTHERS, Part, Release
 
 RECORDS = "Records"
-_MOST_VALUES, _MOST_LISTED = 15, 5
+_MOST_VALUES, _MOST_LISTED = 15, 20
 _METHOD = (
     "Each column’s type and role were worked out from its heading and contents, and could be "
     "corrected by the analyst. Columns recognised as direct identifiers were kept out of every "
@@ -46,12 +46,20 @@ def data_part(release: Release, extract: Extract) -> Part:
     size = control.phrase(census.everyone, "record")
     if census.patients is not None:
         size += f", from {control.phrase(Counted.of([census.distinct()]), 'patient')}"
-    finding = f"The data hold {size}{_period(release, dataset)}."
-    blocks: list[Block] = [finding, _flow(release, extract)]
+    update = release.project.weekly
+    what = (
+        "The mapped extract holds"
+        if update and len(update.monitor.uploads) > 1
+        else "The data hold"
+    )
+    findings = [f"{what} {size}{_period(release, dataset)}."]
+    if filters := [_describe(release, extract, rule) for rule in extract.choices.filters]:
+        findings.append(f"Records were kept only on these conditions: {'; '.join(filters)}.")
+    blocks: list[Block] = [" ".join(findings), _flow(release, extract)]
     if steps := list(_preparation(release, extract)):
         blocks += [Heading("Changes made to the data"), Bullets(steps)]
     blocks += [_columns(release, extract), *_profile(release, dataset)]
-    return Part(Topic.DATA, [finding], blocks, [_METHOD], [_LIMITATION])
+    return Part(Topic.DATA, findings, blocks, [_METHOD], [_LIMITATION])
 
 
 def _period(release: Release, dataset: Dataset) -> str:
@@ -82,7 +90,7 @@ def _flow(release: Release, extract: Extract) -> Protected:
     kept = np.ones(len(frame), bool)
     for rule in extract.choices.filters:
         passed = kept_by(rule, frame)
-        name = f"Excluded by the filter: {_describe(release, extract, rule)}"
+        name = f"Excluded, for not meeting: {_describe(release, extract, rule)}"
         steps.append((name, census.where(kept & ~passed)))
         kept &= passed
     steps.append(("Analysed", release.census(extract.dataset).everyone))
@@ -118,7 +126,9 @@ def _describe(release: Release, extract: Extract, rule: Filter) -> str:
         return text if all(allows(s).all() or not s.records.any() for s in sides) else HIDDEN
 
     def any_of(texts: list[str], total: int) -> str:
-        return listed([*dict.fromkeys(texts), *["others"] * (total > len(texts))], 99, "or")
+        shown = sorted(set(texts) - {HIDDEN}, key=lambda text: (len(text), text))
+        rare = [f"a rare value {HIDDEN}"] * (HIDDEN in texts)
+        return listed([*shown, *rare, *["others"] * (total > len(texts))], 99, "or")
 
     match rule:
         case RangeFilter():

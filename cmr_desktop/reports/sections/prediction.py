@@ -7,10 +7,13 @@ import numpy as np
 
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.wording import counted, listed
+from cmr_desktop.learning.presenting import strength_of
 from cmr_desktop.prediction import findings, study, tables
 from cmr_desktop.prediction.measures import RECALL
 from cmr_desktop.prediction.results import OutcomeResult, PredictionRun, Study
+from cmr_desktop.prediction.settings import Model
 from cmr_desktop.project.report_settings import Topic
+from cmr_desktop.reports.control.people import Counted
 from cmr_desktop.reports.control.protected import Protected
 from cmr_desktop.reports.document import Block, Bullets, Heading
 from cmr_desktop.reports.sections.accuracy import AUC, said_estimate
@@ -22,7 +25,9 @@ _METHOD = (
     "Each model was fitted on about 70% of the records and tested on the rest. Blanks were filled, "
     "and inputs chosen, within the training records alone. The AUC is the chance that a record "
     "with the outcome scores above one without: 0.5 is guessing and 1 is perfect. Curves, "
-    "calibration and subgroups are from the first split."
+    "calibration and subgroups are from the first split. With three or more splits, intervals are "
+    "t intervals with Nadeau and Bengio’s correction for their overlap; with fewer, DeLong’s. The "
+    "best model is picked on the test records, so its lead is slightly flattered."
 )
 _SIMULATION = "The simulation study repeats the paper’s comparison on synthetic records."
 _LIMITATION = (
@@ -63,17 +68,24 @@ def prediction_part(
 
 
 def _verdict(made: PredictionTables, result: OutcomeResult, models: Protected, name: str) -> str:
-    phrase = made.release.control.phrase
-    events, records = (made.at_least([size]) for size in (result.events, result.records))
-    opening = f"‘{name}’ occurs in {phrase(events, 'record')}, out of {phrase(records, 'record')}."
+    phrase, (events, others) = made.release.control.phrase, made.sides(result)
+    records = Counted(events.records + others.records, np.maximum(events.people, others.people))
+    values = listed(made.release.screen(result.outcome.positive), 5, "or")
+    opening = (
+        f"‘{name}’ is {values} in {phrase(events, 'record')}, out of {phrase(records, 'record')}."
+    )
     if not len(models) or not (area := said_estimate(models, AUC, 0)):
         return f"{opening} No model’s result can be given."
     best = models.texts("Model")[0]
-    if not models.values("AUC from")[0] > 0.5:
+    if not (strength := strength_of(result.summaries[Model(best)]["auc"].estimate)):
         return (
             f"{opening} No model predicts it clearly better than guessing: the best AUC is {area}."
         )
-    return f"{opening} {best} predicts it best, with an AUC of {area}; 0.5 is guessing, 1 perfect."
+    answer = (
+        f"It is predicted {strength}. {best} does best, with an AUC of {area}, where 0.5 is "
+        "guessing and 1 is perfect."
+    )
+    return " ".join([opening, answer, *findings.against_reference(result, with_figures=False)])
 
 
 def _in_full(made: PredictionTables, result: OutcomeResult, name: str) -> Iterator[Block]:
@@ -81,7 +93,9 @@ def _in_full(made: PredictionTables, result: OutcomeResult, name: str) -> Iterat
     best = next(model for model in tables.ranked(result) if model in assessments)
     curve, about = assessments[best].curve, f"{best}, {name}"
     yield made.roc(assessments, name)
-    yield made.assessed(assessments, f"Discrimination and calibration: {name}")
+    yield made.assessed(
+        assessments, f"Discrimination and calibration: {name}", "From the first split."
+    )
     yield (
         f"The threshold below is the one that finds {RECALL:.0%} of the events, as the published "
         "comparison does. It was not chosen for any clinical decision."

@@ -8,6 +8,7 @@ from cmr_desktop.core.tables import Table
 from cmr_desktop.learning.metrics import Curve, Estimate
 from cmr_desktop.prediction import tables
 from cmr_desktop.prediction.assessment import EVENTS, PATIENTS, RECORDS
+from cmr_desktop.prediction.findings import interval_note
 from cmr_desktop.prediction.measures import RECALL
 from cmr_desktop.prediction.results import Assessment, Matching, OutcomeResult, PredictionRun
 from cmr_desktop.prediction.settings import Model
@@ -43,6 +44,11 @@ def _known(table: Table, heading: str) -> np.ndarray:
     return table[heading].values if heading in table else np.ones(len(table), int)
 
 
+def _means(result: OutcomeResult) -> str:
+    repeats = len(result.scorecards)
+    return f"Each figure is the mean of {repeats} splits. " * (repeats > 1) + interval_note(result)
+
+
 class PredictionTables:
     def __init__(self, release: Release, run: PredictionRun) -> None:
         self.release, self.run = release, run
@@ -60,6 +66,14 @@ class PredictionTables:
                 people, self.release.census(extract.dataset).at_least(records).people
             )
         return Counted(records, people)
+
+    def sides(self, result: OutcomeResult) -> tuple[Counted, Counted]:
+        """The records that were modelled, with the outcome and without."""
+        row = [_texts(result.flow, "Step").index("Training, first repeat") - 1]
+        everyone, events = (count.counted[np.array(row)] for count in self._counts(result.flow))
+        others = self.at_least(everyone.records - events.records)
+        people = np.maximum(others.people, everyone.people - events.people)
+        return events, Counted(others.records, people)
 
     def of_events(self, records: np.ndarray | list[int], tested: Assessments) -> Counted:
         """A closer bound for test records with the outcome, of which few are repeat visits."""
@@ -114,7 +128,7 @@ class PredictionTables:
 
     def models(self, result: OutcomeResult, name: str) -> Protected:
         ranked = tables.ranked(result)
-        behind = self.at_least([min(result.events, result.records - result.events)])
+        behind = fewer(*self.sides(result))
         tested = next((each.curve.positives for each in result.assessments.values()), 0)
 
         def estimates(measure: str) -> list[Estimate]:
@@ -142,9 +156,9 @@ class PredictionTables:
         note = f"Precision is at recall {RECALL}, and PPV at NPV {result.npv}, as in the paper."
         if result.reference:
             note += f" The gap is the AUC less that of {result.reference}."
-        return self._protect(f"The models: {name}", columns, f"{note} Intervals are 95%.")
+        return self._protect(f"The models: {name}", columns, f"{_means(result)} {note}")
 
-    def assessed(self, assessments: Assessments, title: str) -> Protected:
+    def assessed(self, assessments: Assessments, title: str, about: str = "") -> Protected:
         found = list(assessments.values())
         curve = found[0].curve
         behind = fewer(
@@ -157,8 +171,8 @@ class PredictionTables:
             *estimate_columns("Slope", [each.calibration_slope for each in found], behind, 2),
             Statistic("Observed over expected", ratios, behind, 0.05, ".2f"),
         )
-        note = "The calibration slope and the ratio are ideally 1. Intervals are 95%."
-        return self._protect(title, columns, note)
+        note = f"{about} The calibration slope and the ratio are ideally 1. Intervals are 95%."
+        return self._protect(title, columns, note.strip())
 
     def roc(self, assessments: Assessments, name: str) -> Chart:
         def counter(curve: Curve) -> accuracy.Between:
@@ -240,18 +254,31 @@ class PredictionTables:
     def description(self, result: OutcomeResult, name: str) -> Protected:
         """Without standard deviations, which give the counts of a two-valued column back."""
         table = result.description
+        events, others = self.sides(result)
+
+        def behind(side: str) -> Counted:
+            """The records that have the level or, for a number, any value."""
+            counts = table[f"Records {side}"].values
+            found = self.at_least(
+                np.where(np.isnan(counts), _known(table, f"Known {side}"), counts)
+            )
+            is_counted = f"Patients {side}" in table
+            return Counted(found.records, table[f"Patients {side}"].values) if is_counted else found
+
         having = table["Records with"].values + table["Records without"].values
         named = self.at_least(np.where(np.isnan(having), result.records, having))
-        columns: list[Classified] = [
-            Label("Variable", self.release.screen(_texts(table, "Variable")), named)
-        ]
-        for side, size in (("with", result.events), ("without", result.records - result.events)):
-            counts, everyone = table[f"Records {side}"].values, self.at_least([size])
-            known = self.at_least(_known(table, f"Known {side}"))
-            top, bottom = f"Having it, {side}", f"All {side}"
+        people = np.maximum.reduce([named.people, behind("with").people, behind("without").people])
+        names = self.release.screen(_texts(table, "Variable"))
+        columns: list[Classified] = [Label("Variable", names, Counted(named.records, people))]
+        for side, everyone in (("with", events), ("without", others)):
+            counts, top, bottom = (
+                table[f"Records {side}"].values,
+                f"Having it, {side}",
+                f"All {side}",
+            )
             columns += [
-                self._mean(table, f"Mean {side}", known, np.isnan(counts)),
-                Count(top, Counted(counts, self.at_least(np.nan_to_num(counts)).people)),
+                self._mean(table, f"Mean {side}", behind(side), np.isnan(counts)),
+                Count(top, Counted(counts, behind(side).people)),
                 Count(bottom, everyone[np.zeros(len(table), int)], is_listed=False),
                 share(f"Share {side}", top, bottom),
             ]

@@ -8,7 +8,7 @@ from cmr_desktop.clustermap.counting import combinations
 from cmr_desktop.clustermap.weekly import estimation
 from cmr_desktop.clustermap.weekly.alerts import Rise, Worsening
 from cmr_desktop.clustermap.weekly.conditions import code_titles
-from cmr_desktop.clustermap.weekly.findings import watch_sentence
+from cmr_desktop.clustermap.weekly.findings import ALERT_COUNTS, watch_sentence
 from cmr_desktop.clustermap.weekly.incidence import Breakdown
 from cmr_desktop.clustermap.weekly.monitor import Update
 from cmr_desktop.clustermap.weekly.placing import REASONS
@@ -101,7 +101,8 @@ def alerts_table(weeks: Weeks) -> Protected:
         Count(RECORDS, named.part(table[RECORDS].values[rows])),
         Count("Expected", Counted.of(table["Expected"].values[rows])),
     )
-    return weeks.release.protect(Draft(table.title, columns, keys=rows, printed=_MOST_PRINTED))
+    draft = Draft(table.title, columns, ALERT_COUNTS, keys=rows, printed=_MOST_PRINTED)
+    return weeks.release.protect(draft)
 
 
 def _is(column: Column, label: str) -> np.ndarray:
@@ -166,7 +167,7 @@ def _about_alerts(alerts: Protected, is_rounded: bool) -> Iterator[str]:
         against = f"where {'few or none' if usual in ('', '0') else usual} would be usual"
         subject, sentence = {
             "Grew": (what, f"{what} has grown for {among}: {seen} cases in {week}, {against}."),
-            "Fell silent": (among, f"{among} has sent no records since week {week}."),
+            "Fell silent": (among, f"{among} has sent no records for {week} or later."),
             "Got worse": (
                 among,
                 f"Recording has got worse at {among}: {seen} new records lack an Episode type, "
@@ -188,9 +189,11 @@ def _about_upload(release: Release, update: Update) -> Iterator[str]:
     latest, control = update.latest.dataset, release.control
     census = release.census(latest)
     apart = census.where(update.assignment.reasons > 0)
+    in_all = census.everyone.part(np.array([update.records]))
     yield (
         f"The latest upload has {control.phrase(census.everyone, 'record')}. Those that fit no "
-        f"cluster were set apart: {control.phrase(apart, 'record')}."
+        f"cluster were set apart: {control.phrase(apart, 'record')}. With each counted once, the "
+        f"uploads hold {control.phrase(in_all, 'record')}."
     )
     if update.new_codes and (code := latest.with_role(Role.CODE)):
         titles = code_titles(code, latest.with_role(Role.TERM))

@@ -11,17 +11,24 @@ from cmr_desktop.ui.widgets.questions import ask, in_front_of
 _TABLES = f"Tables ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
 
 
+class _Last:
+    """The folder last used, where the next dialog starts. It is not kept between starts."""
+
+    folder = Path()
+
+
 def ask_for_files(parent: QWidget, title: str) -> list[Path]:
-    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", _TABLES)[0]]
+    names, _ = QFileDialog.getOpenFileNames(parent, title, _start(), _TABLES)
+    return [_remembered(name) for name in names]
 
 
 def ask_for_file(parent: QWidget, title: str, types: str = _TABLES) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, "", types)
-    return Path(name) if name else None
+    name, _ = QFileDialog.getOpenFileName(parent, title, _start(), types)
+    return _remembered(name) if name else None
 
 
 def ask_for_folder(parent: QWidget, title: str, start: Path | None) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent, title, str(start or ""))
+    name = QFileDialog.getExistingDirectory(parent, title, _start(start or ""))
     return Path(name) if name else None
 
 
@@ -29,13 +36,22 @@ def ask_where_to_save(
     parent: QWidget, title: str, start: str, types: str, save: Callable[[Path], object]
 ) -> None:
     """Where the system's dialog adds no suffix, it has asked about replacing another name."""
-    name, chosen = QFileDialog.getSaveFileName(in_front_of(parent), title, start, types)
+    name, chosen = QFileDialog.getSaveFileName(in_front_of(parent), title, _start(start), types)
     if not name:
         return
     suffix = (chosen or types).partition("(*")[2].partition(")")[0]
     is_complete = Path(name).suffix and f"*{Path(name).suffix.lower()})" in types
-    path = Path(name if is_complete else name + suffix)
+    path = _remembered(name if is_complete else name + suffix)
     if not is_complete and path.exists():
         ask(parent, title, f"{path.name} exists. Replace it?", {"Replace": lambda: save(path)})
     else:
         save(path)
+
+
+def _start(name: str | Path = "") -> str:
+    return str(_Last.folder / name) if name or _Last.folder.parts else ""
+
+
+def _remembered(name: str) -> Path:
+    _Last.folder = Path(name).parent
+    return Path(name)

@@ -1,5 +1,6 @@
 """Copying and saving a table or its figure. Every tab's results leave through here."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -50,16 +51,21 @@ def allow_exact(workspace: Workspace, parent: QWidget, title: str, verb: str, th
 
 
 def ask_to_save_exact(
-    workspace: Workspace, parent: QWidget, what: str, save: Callable[[Path], object]
+    workspace: Workspace, parent: QWidget, name: str, save: Callable[[Path], object]
 ) -> None:
-    title, start = f"Save the {what}: keep the file in your secure area", f"{what}-{MARK}.csv"
+    title, start = "Save exact rows: keep the file in your secure area", f"{name}-{MARK}.csv"
     choose = partial(ask_where_to_save, parent, title, start, "CSV (*.csv)", save)
-    allow_exact(workspace, parent, f"Save the {what}", "Choose where…", choose)
+    allow_exact(workspace, parent, "Save exact rows", "Choose where…", choose)
 
 
 def note_exact_save(workspace: Workspace, what: str, path: Path) -> None:
-    workspace.record(f"Save {what}, exact and confidential, as {path.name}")
+    workspace.record(f"Save exact and confidential rows of {what} as {path.name}")
     workspace.announced.emit(f"Saved {path.name}, for internal use only.")
+
+
+def _file_name(title: str) -> str:
+    """Up to any colon, after which a title may name a condition or an outcome."""
+    return " ".join(re.findall(r"\w+", title.partition(":")[0])).capitalize() or "Table"
 
 
 class Outlet:
@@ -118,9 +124,8 @@ class Outlet:
             from cmr_desktop.workflows.report_exhibits import save_exhibit
 
             is_figure = isinstance(exhibit, Chart)
-            start, types = (
-                ("figure.png", _FIGURE_TYPES) if is_figure else ("table.csv", _TABLE_TYPES)
-            )
+            suffix, types = (".png", _FIGURE_TYPES) if is_figure else (".csv", _TABLE_TYPES)
+            start = _file_name(exhibit.title) + suffix
 
             def write(path: Path) -> None:
                 self._run(
@@ -156,7 +161,7 @@ class Outlet:
             work = partial(write_exact, table, rows, path, inputs)
             self._run(work, partial(note_exact_save, workspace, table.title))
 
-        ask_to_save_exact(workspace, self._window, "table", write)
+        ask_to_save_exact(workspace, self._window, _file_name(table.title), write)
 
     def _with_exhibit(self, use: Callable[[Exhibit], Any], then: Callable[[Any], None]) -> None:
         project, (table, rows) = self._workspace.project, self._chosen()

@@ -180,7 +180,10 @@ class TableView(QWidget):
 
     def _display(self, order: np.ndarray) -> None:
         table, is_new = self._table, self._table is not self.model.table
+        is_another = table.title != self.model.table.title
         self.model.show(table, order, self._heat)
+        if is_another:
+            self.grid.scrollToTop()
         if is_new:
             self._fit_columns()
         self.select_keys(self._keys)

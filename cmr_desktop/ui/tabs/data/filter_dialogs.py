@@ -114,7 +114,7 @@ class ValuesDialog(FilterDialog):
     def rule(self) -> Filter:
         if not self.values.ticked:
             raise Incomplete("Tick at least one value.")
-        values, keep = self.values.ticked, self.keep.currentData()
+        values, keep = tuple(sorted(self.values.ticked)), self.keep.currentData()
         return ValuesFilter(column=self.column.currentData(), values=values, keep=keep)
 
     def _start_again(self) -> None:

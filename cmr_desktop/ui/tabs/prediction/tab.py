@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 from cmr_desktop.learning.people import unlinked_sentence
 from cmr_desktop.learning.presenting import INTENDED_PURPOSE
 from cmr_desktop.prediction.demo import DEMO_SETTINGS
+from cmr_desktop.prediction.findings import lost_filters_sentence
 from cmr_desktop.ui.tabs.prediction.comparison_page import ComparisonPage
 from cmr_desktop.ui.tabs.prediction.controller import PredictionController
 from cmr_desktop.ui.tabs.prediction.controls_page import ControlsPage
@@ -114,11 +115,13 @@ class PredictionTab(QWidget):
         if controller.job:
             self.stale.clear()
         elif run and controller.is_stale:
+            extract = controller.extract
+            lost = lost_filters_sentence(run, extract.choices) if extract else ""
             self.stale.say(
                 "These results are out of date: the open records are not those that they were made "
-                f"from ({run.source}). {unlinked}".strip(),
+                f"from ({run.source}). {lost} {unlinked}".strip(),
                 "warning",
-                ("Compare again", self.setup.compare),
+                None if lost else ("Compare again", self.setup.compare),
             )
         elif run and settings.but(repeats=run.settings.repeats) != run.settings:
             self.stale.say(

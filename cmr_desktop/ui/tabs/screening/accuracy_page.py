@@ -34,6 +34,8 @@ class AccuracyPage(Page):
         self.wanted = QSpinBox(minimum=1, maximum=100, suffix="% sensitivity")
         self.wanted.setValue(round(100 * DEFAULT_SENSITIVITY))
         self.wanted.setAccessibleName("Sensitivity wanted")
+        self.wanted.setKeyboardTracking(False)
+        self.wanted.valueChanged.connect(self._find)
         self.find_button = button("Find the cut-off for", self._find, "search")
         self.sentence = label(look="strong")
         self.table = TableView(controller.workspace, "Sensitivity and specificity by cut-off")

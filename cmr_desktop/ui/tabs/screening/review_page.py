@@ -12,6 +12,7 @@ from cmr_desktop.ui.tabs.screening.pages import Page
 from cmr_desktop.ui.widgets.file_dialogs import ask_for_file
 from cmr_desktop.ui.widgets.parts import STRETCH, button, combo, label, row, set_obstacle, stack
 from cmr_desktop.ui.widgets.table_view import TableView
+from cmr_desktop.workflows.screening import principal_diagnoses
 
 Prepared = tuple[Listing, list[int], Table] | None
 
@@ -35,13 +36,15 @@ class ReviewPage(Page):
 
     def prepare(self, run: ScreenRun, score: Score) -> Callable[[], Prepared]:
         scored, listing = self.scored(run), list(Listing)[self.listing.currentIndex()]
+        extract = self.controller.workspace.project.extract
 
         def work() -> Prepared:
             if scored is None:
                 return None
             cutoff = run.cutoffs[Score.COMBINED].value
             lists = {each: listed_rows(scored, each, cutoff) for each in Listing}
-            table = review_table(scored, run.screen.terms, lists[listing])
+            principal = principal_diagnoses(extract, run) if scored is run.scored else None
+            table = review_table(scored, run.screen.terms, lists[listing], principal)
             return listing, [len(rows) for rows in lists.values()], table
 
         return work

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from cmr_desktop.clustermap.weekly.findings import estimates_sentence, watch_sentence
+from cmr_desktop.clustermap.weekly.findings import ALERT_COUNTS, estimates_sentence, watch_sentence
 from cmr_desktop.clustermap.weekly.monitor import Update
 from cmr_desktop.records.coding import spread
 from cmr_desktop.ui.scatter.scene import Scene
@@ -102,7 +102,7 @@ class Pages(QTabWidget):
             case "Incidence", trends if trends:
                 self.incidence.content.show_trends(trends)
             case "Alerts", trends if trends:
-                self.alerts.caption.setText(watch_sentence(trends))
+                self.alerts.caption.setText(f"{watch_sentence(trends)} {ALERT_COUNTS}")
                 self.alerts.show_table(trends.alerts)
             case "Recording", trends if trends:
                 self.recording.content.show_trends(trends, update.monitor.settings.excluded)

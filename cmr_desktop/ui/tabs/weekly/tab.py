@@ -106,6 +106,13 @@ class WeeklyTab(QWidget):
                 not same
             )
             self.advice.say(message, "warning", (caption, controller.follow_map))
+        elif project.is_stale(run):
+            self.advice.say(
+                "This update is out of date: the open records are not those that its map was made "
+                "from, and its uploads are still read and filtered as they were then.",
+                "warning",
+                ("Go to the cluster map", self.map_requested.emit),
+            )
         elif advice := retraining_advice(update):
             self.advice.say(advice, "note", ("Retrain", controller.retrain))
         else:
