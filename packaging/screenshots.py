@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 from cmr_desktop.project.history import History
@@ -27,7 +28,9 @@ def main() -> None:
         while window.report_tab.preview.filling.isActive():
             wait_for_jobs(window)
         wait_for_jobs(window)
-        window.grab().save(str(ROOT / "docs" / "images" / f"{name}.png"))
+        window.grab().save(str(path := ROOT / "docs" / "images" / f"{name}.png"))
+        # With few colours, the help shows a page of pictures without a pause.
+        Image.open(path).convert("RGB").quantize().save(path)
 
     user.presses("Open the synthetic demo")
     picture("data")

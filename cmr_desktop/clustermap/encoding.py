@@ -79,8 +79,8 @@ def fit_encoder(
     progress: Progress,
 ) -> Encoder:
     """`influence` multiplies a column's variance. Columns that do not vary are dropped."""
-    fitted, wanted = [], []
-    for column in (column for column in dataset.columns if column.name in names):
+    fitted, wanted, inputs, chosen = [], [], 0, set(names)
+    for column in (column for column in dataset.columns if column.name in chosen):
         progress.check()
         encoder, variance = _fit_column(column, scaling)
         if encoder.variance <= 0:
@@ -91,7 +91,7 @@ def fit_encoder(
             variance = max(variance, _LEADING_VARIANCE)
         fitted.append(encoder)
         wanted.append(variance * influence.get(column.name, 1.0))
-        if sum(len(each.parts) for each in fitted) > MOST_INPUTS:
+        if (inputs := inputs + len(encoder.parts)) > MOST_INPUTS:
             raise InputError(
                 f"These columns need more than {MOST_INPUTS:,} inputs, which is the map’s limit. "
                 "Leave out some of them, starting with long text."

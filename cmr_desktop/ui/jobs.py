@@ -1,10 +1,11 @@
 """Running work off the window's thread."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from threading import Event
+from threading import Event, current_thread, main_thread
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -13,10 +14,27 @@ from cmr_desktop.core.errors import Cancelled, InputError
 from cmr_desktop.core.progress import Progress
 
 UPDATE_INTERVAL_MS = 50
+_TURN_SECONDS, _SECONDS_BETWEEN_TURNS = 0.00005, 0.002
 
 
 def _nothing(*_: object) -> None:
     pass
+
+
+class _Courteous(Event):
+    """Asking whether a job is cancelled also lets the window's thread have a turn, now and then.
+
+    Python forces a turn only on a thread that holds on. One that makes many tiny numpy calls lets
+    go and takes hold again so often that it is never forced, and the window would starve.
+    """
+
+    _next_turn = 0.0
+
+    def is_set(self) -> bool:
+        if time.perf_counter() > self._next_turn and current_thread() is not main_thread():
+            time.sleep(_TURN_SECONDS)
+            self._next_turn = time.perf_counter() + _SECONDS_BETWEEN_TURNS
+        return super().is_set()
 
 
 @dataclass(eq=False)
@@ -32,7 +50,7 @@ class Job:
     on_progress: Callable[[float, str], None] = _nothing
     on_partial: Callable[[Any], None] = _nothing
     on_end: Callable[[], None] = _nothing
-    cancelled: Event = field(default_factory=Event)
+    cancelled: Event = field(default_factory=_Courteous)
 
     def cancel(self) -> None:
         self.cancelled.set()

@@ -29,5 +29,11 @@ def _for_exports() -> None:
     import cmr_desktop.reports.formats.word  # noqa: F401
 
 
-# What the first of each analysis would otherwise wait for.
-LIBRARIES = (_for_maps, _for_figures, _for_models, _for_exports)
+def _for_help() -> None:
+    import cmr_desktop.ui.help.window
+
+    cmr_desktop.ui.help.manual.titles()
+
+
+# What the first of each task would otherwise wait for.
+LIBRARIES = (_for_maps, _for_figures, _for_models, _for_exports, _for_help)
