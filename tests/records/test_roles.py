@@ -110,3 +110,10 @@ def test_a_chosen_role_moves_from_the_column_that_had_it(opened):
         "other",
         "age",
     ]
+
+
+def test_a_term_heading_allows_for_abbreviations_but_not_for_yes_or_no(opened):
+    terms = pd.DataFrame(
+        {"Read Term": ["BP", "MI", "Acute tonsillitis", "Asthma", "Cough"] * 8, "Term": "Yes"}
+    )
+    assert roles(opened(terms.to_csv(index=False))) == ["term", "other"]

@@ -37,6 +37,7 @@ _LETTER = (
     "[A-Za-z[:^ascii:]]"  # near enough, and far quicker to compile than every script's letters
 )
 _TOKEN = rf"\S{{1,40}}|{_LETTER}+ \d+"
+_HAS_WORD = f"(?s).*{_LETTER}{{3}}.*"
 _SAMPLE_ROWS = 20_000
 _MOST_PAIRED = 25  # columns of one kind that are tried against their neighbours
 
@@ -200,14 +201,12 @@ def _is_token(column: Candidate) -> bool:
 
 
 def _is_wordy(column: Candidate) -> bool:
-    return (
-        column.type is ColumnType.TEXT
-        and (
-            column.heading.says(headings.TERM)
-            or matching(column.sample, f"(?s).*{_LETTER}.* .*").mean() >= 0.3
-        )
-        and column.share(f"(?s).*{_LETTER}{{3}}.*") >= 0.8
-    )
+    if column.type is not ColumnType.TEXT:
+        return False
+    if column.heading.says(headings.TERM):  # many real terms are as short as BP or MI
+        return column.share(_HAS_WORD) >= 0.5 and not _is_flag(column)
+    has_phrases = matching(column.sample, f"(?s).*{_LETTER}.* .*").mean() >= 0.3
+    return bool(has_phrases and column.share(_HAS_WORD) >= 0.8)
 
 
 def _could_be_terms(column: Candidate) -> bool:
