@@ -40,3 +40,7 @@ def test_such_a_format_is_noticed_where_its_cells_cannot_be_found(zeros, is_foun
     with zipfile.ZipFile(ods := io.BytesIO(), "w") as archive:
         archive.writestr("content.xml", f'<number:number number:min-integer-digits="{zeros}"/>')
     assert zero_formats.has_unread_zeros(ods) is is_found
+    record = struct.pack("<BBHI", 44, 6 + 2 * zeros, 164, zeros) + b"0\0" * zeros
+    with zipfile.ZipFile(xlsb := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/styles.bin", record)
+    assert zero_formats.has_unread_zeros(xlsb) is is_found

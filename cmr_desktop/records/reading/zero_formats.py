@@ -14,9 +14,11 @@ from xml.etree import ElementTree
 _LITERALS = re.compile(r'\\.|"[^"]*"|\[.*?\]|[ /-]|;.*')
 _STYLES = "xl/styles.xml"
 _BLOCK_BYTES = 2**20
-# An xls file's record of a format that starts 00, and OpenDocument's way of saying the same.
+# How each kind of file records a format that starts 00.
 _IN_XLS = re.compile(rb"(?s)\x1e\x04.\0...\0(\x0000|\x010\x000\0)")
 _IN_ODS = re.compile(rb'<number:number [^>]*min-integer-digits="([2-9]|\d\d)"')
+_IN_XLSB = re.compile(rb"(?s)\x2c....\0\0\x000\x000\0")
+_IN_PARTS = {"content.xml": _IN_ODS, "styles.xml": _IN_ODS, "xl/styles.bin": _IN_XLSB}
 _TOP_BYTES = 2**20  # formats come before the cells
 
 
@@ -58,13 +60,13 @@ def with_zeros(
 
 
 def has_unread_zeros(book: IO[bytes]) -> bool:
-    """Whether an xls or ods file has such a format, whose cells cannot be found here."""
+    """Whether an xls, xlsb or ods file has such a format, whose cells cannot be found here."""
     if not zipfile.is_zipfile(book):
         book.seek(0)
         return bool(_IN_XLS.search(book.read(_TOP_BYTES)))
     with zipfile.ZipFile(book) as archive:
-        parts = {"content.xml", "styles.xml"}.intersection(archive.namelist())
-        return any(_IN_ODS.search(archive.open(part).read(_TOP_BYTES)) for part in parts)
+        parts = _IN_PARTS.keys() & archive.namelist()
+        return any(_IN_PARTS[part].search(archive.open(part).read(_TOP_BYTES)) for part in parts)
 
 
 @cache
