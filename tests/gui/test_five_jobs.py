@@ -149,7 +149,9 @@ def test_the_monday_update(user, picks, exports, tmp_path):
     user.turns_to("Alerts")
     assert "Acute tonsillitis" in str(user.reads_table("Alerts")[0])
 
-    assert "Acute tonsillitis (H03..) has grown" in exports("Word")
+    report = exports("Word")
+    assert "Acute tonsillitis (H03..) has grown" in report
+    assert f"Practice {silent} fell silent in 2016-W" in report
     user.commands("File", "Save")
     assert not user.window.isWindowModified()
 

@@ -167,7 +167,7 @@ def _about_alerts(alerts: Protected, is_rounded: bool) -> Iterator[str]:
         against = f"where {'few or none' if usual in ('', '0') else usual} would be usual"
         subject, sentence = {
             "Grew": (what, f"{what} has grown for {among}: {seen} cases in {week}, {against}."),
-            "Fell silent": (among, f"{among} has sent no records for {week} or later."),
+            "Fell silent": (among, f"{among} fell silent in {week}, and has sent nothing since."),
             "Got worse": (
                 among,
                 f"Recording has got worse at {among}: {seen} new records lack an Episode type, "
