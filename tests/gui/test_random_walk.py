@@ -171,6 +171,8 @@ def leftovers(walk):
     """What is still held once a full project has been put in place of the walk's."""
     walk.window.workspace.start_afresh(History(every_result().project))
     walk.rest()
+    walk.window.report_tab.preview.clear()  # its widgets depend on which section was last read
+    walk.rest()
     gc.collect()
     held = sum(isinstance(each, Extract) for each in gc.get_objects())
     return held, len(walk.window.findChildren(QWidget)), threading.active_count()
@@ -199,7 +201,7 @@ def test_a_random_walk_breaks_nothing(application, window, seed, files, monkeypa
         application.removeEventFilter(strays)
         apply_theme(application, dark=False)
     # A page that is out of view keeps what it last showed, and the help window stays once made.
-    assert after[0] <= extracts + 4 and after[1] <= widgets + 100 and after[2] <= threads + 2
+    assert after[0] <= extracts + 4 and after[1] <= widgets + 50 and after[2] <= threads + 2
 
 
 @pytest.mark.parametrize("edited_meanwhile", [False, True])
