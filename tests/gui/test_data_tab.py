@@ -239,6 +239,7 @@ def test_each_filter_dialog_counts_before_it_applies(user):
     user.sees("keeps 2 of 3 records. No record has K21")
     user.confirms()
     user.chooses(filters.more, "Values")
+    user.dialog.column.setCurrentText("Patient ID")
     user.dialog.search.setText("b")
     user.dialog.values.item(0).setCheckState(Qt.CheckState.Checked)
     user.confirms()

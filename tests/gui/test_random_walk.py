@@ -174,7 +174,7 @@ def leftovers(walk):
     walk.window.report_tab.preview.clear()  # its widgets depend on which section was last read
     walk.rest()
     gc.collect()
-    held = sum(isinstance(each, Extract) for each in gc.get_objects())
+    held = sum(type(each) is Extract for each in gc.get_objects())
     return held, len(walk.window.findChildren(QWidget)), threading.active_count()
 
 
