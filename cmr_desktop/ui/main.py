@@ -4,7 +4,6 @@ import argparse
 import gc
 import os
 import sys
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from cmr_desktop.ui import preloading
 from cmr_desktop.ui.error_log import log_error, log_path
 from cmr_desktop.ui.jobs import Job
 from cmr_desktop.ui.preferences import Preferences
+from cmr_desktop.ui.preloading import Steps
 from cmr_desktop.ui.theme import use_scheme
 from cmr_desktop.ui.widgets.questions import tell
 from cmr_desktop.ui.window import TITLE, MainWindow
@@ -64,7 +64,7 @@ def start(application: QApplication) -> MainWindow:
     collector = QTimer(window, interval=_COLLECTION_MS)
     collector.timeout.connect(_collect_garbage)
     collector.start()
-    prepare = partial(_prepare, window, preloading.LIBRARIES)
+    prepare = partial(_prepare, window, preloading.qt_steps(), iter(preloading.LIBRARIES))
     importing = Job(lambda _: preloading.for_the_other_tabs(), on_end=prepare)
     window.workspace.jobs.start_long(importing)
     return window
@@ -84,20 +84,23 @@ def _appear(window: QMainWindow) -> None:
     QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
 
-def _prepare(window: MainWindow, libraries: Sequence[Callable[[], None]]) -> None:
+def _prepare(window: MainWindow, qt_steps: Steps, libraries: Steps) -> None:
     """Build the other tabs and then load the libraries, one at a time, and only while idle."""
-    jobs = window.workspace.jobs
+    jobs, again = window.workspace.jobs, partial(_prepare, window, qt_steps, libraries)
 
-    def go_on(remaining: Sequence[Callable[[], None]]) -> None:
+    def go_on() -> None:
         gc.freeze()
-        QTimer.singleShot(_BETWEEN_STEPS_MS, window, lambda: _prepare(window, remaining))
+        QTimer.singleShot(_BETWEEN_STEPS_MS, window, again)
 
     if not jobs.idle:
-        QTimer.singleShot(_COLLECTION_MS, window, lambda: _prepare(window, libraries))
+        QTimer.singleShot(_COLLECTION_MS, window, again)
+    elif step := next(qt_steps, None):
+        step()
+        go_on()
     elif window.tabs.build_next():
-        go_on(libraries)
-    elif libraries:
-        jobs.start_long(Job(lambda _: libraries[0](), on_end=lambda: go_on(libraries[1:])))
+        go_on()
+    elif load := next(libraries, None):
+        jobs.start_long(Job(lambda _: load(), on_end=go_on))
 
 
 def _collect_garbage() -> None:

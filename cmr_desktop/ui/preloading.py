@@ -1,12 +1,44 @@
-"""Importing in another thread, so that the window is not held up by it."""
+"""Importing ahead of need, so that the window is not held up by it.
+
+No other thread may import anything that defines a Qt class. Before Python 3.12, PySide looks its
+classes up without the interpreter's lock, and crashes if one is added meanwhile.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import ModuleType
+
+Steps = Iterator[Callable[[], None]]
 
 
 def for_the_other_tabs() -> None:
-    import cmr_desktop.ui.tabs.cluster_map.tab
-    import cmr_desktop.ui.tabs.prediction.tab
-    import cmr_desktop.ui.tabs.report.tab
-    import cmr_desktop.ui.tabs.screening.tab
-    import cmr_desktop.ui.tabs.weekly.tab  # noqa: F401
+    import cmr_desktop.workflows.mapping
+    import cmr_desktop.workflows.predicting
+    import cmr_desktop.workflows.report_exhibits
+    import cmr_desktop.workflows.screening
+    import cmr_desktop.workflows.weekly  # noqa: F401
+
+
+def qt_steps() -> Steps:
+    """For the window's own thread. Each is too short to notice."""
+    from PySide6 import QtCore, QtGui, QtWidgets
+
+    yield from (partial(_make_classes, module) for module in (QtCore, QtGui, QtWidgets))
+    yield from (_for_charts, _for_the_map_tab)
+
+
+def _make_classes(module: ModuleType) -> None:
+    """PySide makes each at its first use, and pyqtgraph would use them all in one long step."""
+    for each in dir(module):
+        getattr(module, each)
+
+
+def _for_charts() -> None:
+    import pyqtgraph  # noqa: F401
+
+
+def _for_the_map_tab() -> None:
+    import cmr_desktop.ui.tabs.cluster_map.tab  # noqa: F401
 
 
 def _for_maps() -> None:
@@ -30,9 +62,9 @@ def _for_exports() -> None:
 
 
 def _for_help() -> None:
-    import cmr_desktop.ui.help.window
+    from cmr_desktop.ui.help import manual
 
-    cmr_desktop.ui.help.manual.titles()
+    manual.titles()
 
 
 # What the first of each task would otherwise wait for.

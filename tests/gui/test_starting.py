@@ -36,14 +36,11 @@ QMessageBox.exec = lambda box: print(box.text(), file=sys.stderr)
 sys.exit(main())
 """
 IMPORTED_ASIDE = """
-import gc, threading
-from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication
+import sys
 from cmr_desktop.ui import preloading
-application = QApplication([])
-(thread := threading.Thread(target=preloading.for_the_other_tabs)).start()
-thread.join()
-print([each for each in gc.get_objects() if isinstance(each, QObject)] == [application])
+for load in (preloading.for_the_other_tabs, *preloading.LIBRARIES):
+    load()
+print([name for name in sys.modules if name.startswith(("PySide6", "shiboken6"))])
 """
 
 
@@ -78,8 +75,8 @@ def test_the_first_window_waits_for_no_analysis_library(application):
     assert not {"scipy", "sklearn", "matplotlib", "pyqtgraph", "PySide6.QtOpenGL"} & working
 
 
-def test_importing_in_another_thread_makes_no_qt_object_there(application):
-    assert subprocess.check_output([sys.executable, "-c", IMPORTED_ASIDE], text=True) == "True\n"
+def test_what_is_imported_in_another_thread_never_touches_qt():
+    assert subprocess.check_output([sys.executable, "-c", IMPORTED_ASIDE], text=True) == "[]\n"
 
 
 @pytest.mark.parametrize("program", ["ui", "batch"])
