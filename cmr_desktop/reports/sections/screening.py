@@ -84,7 +84,8 @@ def _findings(
     uncoded = made.census.where(listed_rows(run.scored, Listing.UNCODED, chosen.value))
     yield (
         f"For coding review, as flagged but with no code for {condition} in any field: "
-        f"{phrase(uncoded, 'encounter')}. The rest of the flagged others have such a code."
+        f"{phrase(uncoded, 'encounter')}. The rest of the flagged others have such a code, or no "
+        "known term."
     )
     if run.applied and run.applied.area:
         (source,) = made.release.screen([run.applied.scored.source])
