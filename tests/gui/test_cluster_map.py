@@ -58,6 +58,8 @@ def test_the_demo_is_mapped_and_drawn(tab, window):
     pixels = np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, :3]
     assert (np.ptp(pixels, axis=1) > 100).sum() > 1000
     assert fits(window)
+    assert window.tabs.minimumSizeHint().width() <= 1200
+    assert window.tabs.minimumSizeHint().height() <= 640
 
 
 def test_one_selection_is_shared(tab, qtbot, settle):

@@ -23,7 +23,7 @@ def fitted(fit):
     return fit.left @ fit.right.T
 
 
-@pytest.mark.parametrize("unknowns", [1, 4])
+@pytest.mark.parametrize("unknowns", [1, 4, 9])
 @pytest.mark.parametrize("kind", ["real", "ties", "dependent"])
 def test_the_inner_solver_reaches_the_linear_programs_optimum(kind, unknowns):
     rng = np.random.default_rng(unknowns)
@@ -77,7 +77,8 @@ def test_l1_recovers_a_planted_matrix_under_outliers_where_svd_fails(shape, rank
         np.linalg.norm(fitted(fit) - planted) / np.linalg.norm(planted)
         for fit in (robust, decompose_svd(spoilt, rank))
     )
-    assert l1_error < (1e-5 if rank == 4 else 1e-2) and svd_error > 0.3
+    most, least = (1e-5, 0.4) if rank == 4 else (1e-2, 0.3)
+    assert l1_error < most and svd_error > least
 
 
 def test_svd_matches_scikit_learn():
