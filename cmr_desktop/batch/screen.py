@@ -12,9 +12,9 @@ from cmr_desktop.core.progress import Progress, Stopwatch
 from cmr_desktop.records.choices import Choices, Layout
 from cmr_desktop.records.dataset import Role
 from cmr_desktop.records.extract import Extract
+from cmr_desktop.records.meaning.findings import OLDEST_AGE
 from cmr_desktop.records.meaning.identifiers import LOCAL_NUMBERS
 from cmr_desktop.records.shaping.frame import UnknownColumn
-from cmr_desktop.screening.encounters import OLDEST
 from cmr_desktop.screening.findings import applied_sentence
 from cmr_desktop.screening.settings import MOST_RANK, Method, ScreenSettings
 from cmr_desktop.workflows import screening
@@ -48,7 +48,7 @@ def add_command(subparsers: Any) -> None:
     )
     add("--out", metavar="DIR", type=Path, required=True, help="the folder for the results")
     add("--against", metavar="VALUES", type=comma_list, help="compare with these values only")
-    add("--under-age", metavar="N", type=within(1, OLDEST), help="18 keeps children only")
+    add("--under-age", metavar="N", type=within(1, OLDEST_AGE), help="18 keeps children only")
     add("--condition", metavar="NAME", default="", help="its name, if it is not asthma")
     add("--encounter", metavar="COL", help="in a long table, the column that names the encounter")
     add("--record-key", metavar="COL", help="a column to show in the lists for review")

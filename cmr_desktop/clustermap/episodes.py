@@ -138,9 +138,7 @@ def by_practice(dataset: Dataset, episodes: Episodes) -> Table | None:
     order = used[np.argsort(-least, stable=True)]
     fields = [Field.of_text("Practice", practice.named(order))]
     if system := dataset.with_role(Role.SYSTEM):
-        cells = Crosstab.of(practice.codes, len(practice.labels), system.codes)
-        rising, commonest = np.argsort(cells.count), np.zeros(len(practice.labels), int)
-        commonest[cells.group[rising]] = cells.value[rising]
+        commonest, _ = Crosstab.of(practice.codes, len(practice.labels), system.codes).commonest()
         fields.append(Field.of_text("System", system.named(commonest[order])))
     fields.append(Field(RECORDS, Kind.COUNT, practice.counts[order]))
     return Table(BY_PRACTICE, (*fields, *_count_fields(episodes.totals, counts[order])))

@@ -8,10 +8,10 @@ import numpy as np
 
 from cmr_desktop.learning.leaks import deciding_levels, held_out_rates
 from cmr_desktop.learning.metrics import auc, wilson_bounds
-from cmr_desktop.records.coding import among, spread
+from cmr_desktop.records.agreement import agreement
+from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
 
-_SAMPLE_ROWS = 20_000
 _FEWEST_CODES, _FEWEST_GROUPS = 20, 5
 _MOSTLY_CASES = 0.9
 _MOST_FILLER = 0.8  # of the records without the outcome
@@ -62,15 +62,3 @@ def follows_from(column: Column, definition: Column, labels: np.ndarray) -> bool
         and agreement(definition, column) >= _GROUPER_AGREEMENT
         and auc(labels, held_out_rates(column.codes, labels)) >= _GROUPER_AUC
     )
-
-
-def agreement(key: Column, other: Column) -> float:
-    """How far rows that share a key share the other value: 0 as by chance, and 1 always."""
-    rows = spread(len(key.codes), _SAMPLE_ROWS)
-    rows = rows[(key.codes[rows] != MISSING) & (other.codes[rows] != MISSING)]
-    rows = rows[np.argsort(key.codes[rows], stable=True)]
-    paired, values = np.diff(key.codes[rows].astype(int)) == 0, other.codes[rows].astype(int)
-    shares = np.bincount(values) / max(len(values), 1)
-    if not paired.any() or (by_chance := 1 - shares @ shares) < 1e-9:
-        return 0.0
-    return float(1 - (np.diff(values) != 0)[paired].mean() / by_chance)

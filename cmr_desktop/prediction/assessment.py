@@ -10,10 +10,10 @@ from cmr_desktop.core.tables import Field, Kind, Table
 from cmr_desktop.learning.labels import is_ethnicity
 from cmr_desktop.learning.metrics import UNKNOWN, Z95, Curve, Estimate, auc_estimate, wilson_bounds
 from cmr_desktop.learning.presenting import estimate_fields
-from cmr_desktop.prediction.preparation import BLANK, POOLED, band_names
+from cmr_desktop.prediction.preparation import POOLED, band_names
 from cmr_desktop.prediction.regression import fit_logistic
 from cmr_desktop.prediction.results import Assessment
-from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
+from cmr_desktop.records.dataset import BLANK_VALUE, MISSING, Column, ColumnType, Dataset, Role
 
 RECORDS, PATIENTS, EVENTS = "Records", "Patients", "Records with the outcome"
 FEWEST_FOR_AUC = 10
@@ -86,7 +86,7 @@ def _levels(column: Column) -> Iterator[tuple[str, np.ndarray]]:
         for code in sorted(common, key=column.label if column.values is None else int):
             yield column.label(code), np.flatnonzero(column.codes == code)
         yield POOLED, np.flatnonzero(~np.isin(column.codes, [MISSING, *common]))
-    yield BLANK, np.flatnonzero(column.codes == MISSING)
+    yield BLANK_VALUE, np.flatnonzero(column.codes == MISSING)
 
 
 def _rates(parts: Sequence[np.ndarray], events: np.ndarray, chances: np.ndarray) -> list[Field]:

@@ -11,11 +11,11 @@ from cmr_desktop.learning.splits import patient_groups
 from cmr_desktop.prediction.assessment import count_fields
 from cmr_desktop.prediction.cohort import Cohort
 from cmr_desktop.prediction.outcomes import labels_of
-from cmr_desktop.prediction.preparation import BLANK, Category, Encoder, Term
+from cmr_desktop.prediction.preparation import Category, Encoder, Term
 from cmr_desktop.prediction.settings import Outcome
 from cmr_desktop.prediction.trial import Trial
 from cmr_desktop.records.coding import row_values
-from cmr_desktop.records.dataset import MISSING, Dataset
+from cmr_desktop.records.dataset import BLANK_VALUE, MISSING, Dataset
 
 
 def flow_table(opened: Dataset, cohort: Cohort, outcome: Outcome, trial: Trial) -> Table:
@@ -60,7 +60,7 @@ def term_values(dataset: Dataset, encoder: Encoder, term: Term) -> np.ndarray:
     source, column = next(i for i in encoder.inputs if i.name == term.column), dataset[term.column]
     if isinstance(source, Category):
         return (source.slots(column) == source.terms.index(term) + 1)[column.codes]
-    return column.codes == MISSING if term.level == BLANK else row_values(column)
+    return column.codes == MISSING if term.level == BLANK_VALUE else row_values(column)
 
 
 def description_table(

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset
+from cmr_desktop.records.dataset import BLANK_VALUE, MISSING, Column, ColumnType, Dataset
 
-BLANK, POOLED = "(blank)", "(rarer values)"
+POOLED = "(rarer values)"
 MOST_DUMMIES = 1000
 _RARE_ROWS, _RARE_SHARE = 10, 0.001  # a level below either is pooled
 _FURTHEST = 6  # standard deviations; a typing slip beyond would swamp the squares and cubes
@@ -61,7 +61,7 @@ class Number:
 
     @property
     def terms(self) -> list[Term]:
-        return [Term(self.name), *([Term(self.name, BLANK)] * self.has_blank)]
+        return [Term(self.name), *([Term(self.name, BLANK_VALUE)] * self.has_blank)]
 
     def forms(self, column: Column) -> np.ndarray:
         """For each label: the standard score, its square and cube, and the log of the value."""
@@ -88,7 +88,7 @@ class Category:
 
     @property
     def terms(self) -> list[Term]:
-        levels = [level or BLANK for level in self.levels[1:]] + [POOLED] * self.has_pool
+        levels = [level or BLANK_VALUE for level in self.levels[1:]] + [POOLED] * self.has_pool
         return [Term(self.name, level) for level in levels]
 
     def slots(self, column: Column) -> np.ndarray:

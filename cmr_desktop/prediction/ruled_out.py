@@ -13,8 +13,8 @@ from cmr_desktop.core.wording import listed
 from cmr_desktop.learning.labels import labels_among
 from cmr_desktop.prediction.assessment import Subgroup, is_demographic
 from cmr_desktop.prediction.outcomes import Labels
-from cmr_desktop.prediction.preparation import BLANK, Category, Encoder
-from cmr_desktop.records.dataset import Dataset
+from cmr_desktop.prediction.preparation import Category, Encoder
+from cmr_desktop.records.dataset import BLANK_VALUE, Dataset
 
 _MARK = " (rules the outcome out)"  # after a column's name, in the table of subgroups
 _THE_REST = "any other value"
@@ -52,7 +52,7 @@ def as_subgroups(values: dict[str, list[str]], tested: Dataset) -> Iterator[Subg
     for name, own in values.items():
         inside = labels_among(tested[name], own)[tested[name].codes]
         if inside.any() and not inside.all():
-            said = listed((value or BLANK for value in own), _MOST_NAMED, "or")
+            said = listed((value or BLANK_VALUE for value in own), _MOST_NAMED, "or")
             yield name + _MARK, said, np.flatnonzero(inside)
             yield name + _MARK, _THE_REST, np.flatnonzero(~inside)
 

@@ -79,8 +79,10 @@ class Project:
         """A run as it stands after any edits."""
         return next((each for each in self.maps if each.map is run.map), run)
 
-    def is_stale(self, run: MapRun) -> bool:
-        return not self.extract or self.extract.dataset.fingerprint != run.map.fingerprint
+    def is_stale(self, run: MapRun | PredictionRun | ScreenRun) -> bool:
+        """Whether the open records are not those that it was made from."""
+        made = run.map if isinstance(run, MapRun) else run
+        return not self.extract or self.extract.dataset.fingerprint != made.fingerprint
 
     def without_map(self, run: MapRun) -> "Project":
         maps = tuple(each for each in self.maps if each.map is not run.map)

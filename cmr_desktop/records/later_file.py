@@ -10,7 +10,7 @@ from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import Column, Dataset, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning.dates import ORDER_WORDS
-from cmr_desktop.records.reading.files import Source
+from cmr_desktop.records.reading.sources import Source
 
 _SAME_VALUES = 0.8
 _MOST_STRAYS = 0.5

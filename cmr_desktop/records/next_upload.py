@@ -12,7 +12,7 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.wording import counted, quoted
 from cmr_desktop.records.choices import Choices, CodeSystem, DateFilter
 from cmr_desktop.records.clinical_codes import match_keys
-from cmr_desktop.records.coding import BLANK, relabel
+from cmr_desktop.records.coding import relabel
 from cmr_desktop.records.dataset import Column, ColumnType, Dataset, Role
 from cmr_desktop.records.detached import HASHED, hashed, identifying_patient
 from cmr_desktop.records.extract import Extract
@@ -26,7 +26,7 @@ from cmr_desktop.records.later_file import (
 from cmr_desktop.records.meaning.columns import comparable, spelling_key
 from cmr_desktop.records.meaning.findings import Level
 from cmr_desktop.records.meaning.identifiers import REMOVED
-from cmr_desktop.records.reading.files import Source
+from cmr_desktop.records.reading.sources import Source
 
 _UNTYPED_ROLES = (Role.OTHER, Role.AGE, Role.IGNORED)
 _VITAL_ROLES = (Role.DATE, Role.PRACTICE, Role.CODE)
@@ -96,11 +96,7 @@ def with_headings(
         )
     notes += [f"This upload lacks {quoted(lacking)}, left blank here."] * bool(lacking)
     notes += [f"This upload adds {quoted(spare)}, left out here."] * bool(spare)
-    nothing = np.zeros(len(source.cells), np.uint8)
-    columns = (
-        found.get(name) or Column(name, ColumnType.TEXT, Role.OTHER, nothing, BLANK)
-        for name in recipe.headings
-    )
+    columns = (found.get(name) or Column.blank(name, len(source.cells)) for name in recipe.headings)
     return replace(source, cells=replace(source.cells, columns=tuple(columns))), notes
 
 

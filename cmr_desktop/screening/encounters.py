@@ -8,12 +8,13 @@ import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.learning.echoes import agreement
 from cmr_desktop.learning.people import linked
+from cmr_desktop.records.agreement import agreement
 from cmr_desktop.records.coding import matching, row_values
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.meaning import headings
+from cmr_desktop.records.meaning.findings import OLDEST_AGE
 from cmr_desktop.records.meaning.headings import Heading
 from cmr_desktop.records.shaping.frame import Frame
 from cmr_desktop.records.shaping.grouping import LARGEST_GROUP, group
@@ -27,7 +28,6 @@ _BANDS = {
 }  # fmt: skip
 _UNITS_IN_A_YEAR = {r"(?i)y.*": 1, r"(?i)m(o.*|ths?)?": 12, r"(?i)w.*": 52.2, r"(?i)d.*": 365.25}
 _HES_INFANTS = (7001, 7007)
-OLDEST = 120
 _ENCOUNTER = (
     r"^(\w+ )?(encounter|enc|spell|visit|admission|hadm|stay|attendance|episode|consultation)"
     r" ?(id|key|no|nbr|num|number|ref|identifier)$"
@@ -97,7 +97,7 @@ def age_in_years(column: Column, dataset: Dataset) -> np.ndarray:
             in_a_year[MISSING + 1 :] = np.inf
             in_a_year[np.argmax(unit.counts[MISSING + 1 :]) + 1] = 1
         years = years / np.where(in_a_year > 0, in_a_year, 1)[unit.codes]
-    return np.where((years >= 0) & (years <= OLDEST), years, np.nan)
+    return np.where((years >= 0) & (years <= OLDEST_AGE), years, np.nan)
 
 
 def age_bands(column: Column, dataset: Dataset) -> Column:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import pyarrow.compute as pc
 
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.learning.echoes import agreement
+from cmr_desktop.records.agreement import agreement
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Role
 from cmr_desktop.records.meaning import headings
 from cmr_desktop.records.meaning.headings import Heading

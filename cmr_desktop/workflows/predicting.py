@@ -37,13 +37,20 @@ def preview_inputs(
     extract: Extract, settings: PredictionSettings, progress: Progress
 ) -> tuple[LeftOut, ...]:
     """The columns that a comparison with these settings would leave out."""
+    opened = linked(extract) if settings.outcomes else extract.dataset
+    return _unused(extract, opened, settings, progress)
+
+
+def _unused(
+    extract: Extract, opened: Dataset, settings: PredictionSettings, progress: Progress
+) -> tuple[LeftOut, ...]:
     withheld = (
         LeftOut(column.name, Cause.UNUSABLE, "a direct identifier")
         for column in extract.frame.columns
         if column.name not in extract.dataset.names
     )
     dataset, groups = extract.dataset, None
-    if settings.outcomes and (groups := patient_groups(linked(extract))) is None:
+    if settings.outcomes and (groups := patient_groups(opened)) is None:
         groups = copies(dataset.columns)
     return *withheld, *left_out(dataset, extract.choices, settings, progress, groups)
 
@@ -65,7 +72,7 @@ def repeats(
         _check_settings(dataset, settings)
         opened = linked(extract)
         cohort = Cohort.of(opened, settings)
-        unused = preview_inputs(extract, settings, progress)
+        unused = _unused(extract, opened, settings, progress)
         names = _input_names(dataset, settings, unused)
         cohort = cohort.keeping_copies_together(names)
     planned = settings.planned_repeats

@@ -57,13 +57,9 @@ def out_of_date(project: Project, settings: ReportSettings) -> list[Topic]:
         Topic.MAP: run and project.is_stale(run),
         Topic.WEEKLY: update
         and (project.current(used := update.monitor.run) is not used or project.is_stale(used)),
+        Topic.PREDICTION: project.prediction and project.is_stale(project.prediction),
+        Topic.SCREENING: project.screening and project.is_stale(project.screening),
     }
-    fingerprint = project.extract and project.extract.dataset.fingerprint
-    for topic, fitted in (
-        (Topic.PREDICTION, project.prediction),
-        (Topic.SCREENING, project.screening),
-    ):
-        stale[topic] = fitted is not None and fitted.fingerprint != fingerprint
     return [topic for topic, is_so in stale.items() if is_so and topic not in settings.left_out]
 
 

@@ -100,11 +100,11 @@ def find_encounters(
     )
 
 
-def principal_diagnoses(extract: Extract | None, run: ScreenRun) -> Column | None:
+def principal_diagnoses(project: Project, run: ScreenRun) -> Column | None:
     """A run does not keep them, so they are known only while its own records are open."""
-    if not extract or extract.dataset.fingerprint != run.fingerprint:
+    if not project.extract or project.is_stale(run):
         return None
-    sources = find_encounters(extract, run.settings, Progress()).sources
+    sources = find_encounters(project.extract, run.settings, Progress()).sources
     principal = (source.column for source in sources if source.part is Part.PRINCIPAL)
     return next((column.take(run.cohort.rows) for column in principal), None)
 

@@ -32,8 +32,7 @@ _FAMILIAR_SHARE = 0.3  # of a field's uses; with less, it is probably coded in a
 def choices_for_new_file(project: Project) -> Choices:
     """A screen keeps no choices, so they are known only while its own records are open."""
     run, extract = project.screening, project.extract
-    is_own = run and extract and extract.dataset.fingerprint == run.fingerprint
-    return settled_choices(extract) if extract and is_own else Choices()
+    return settled_choices(extract) if extract and run and not project.is_stale(run) else Choices()
 
 
 def open_like(

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from cmr_desktop.learning.echoes import agreement
 from cmr_desktop.learning.leaks import LeakKind, find_leaks
+from cmr_desktop.records.agreement import agreement
 from cmr_desktop.records.coding import number_column
 from cmr_desktop.records.dataset import Column, Role
 

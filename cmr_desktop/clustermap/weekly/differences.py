@@ -9,10 +9,7 @@ import pyarrow.compute as pc
 from cmr_desktop.clustermap.counting import distinct
 from cmr_desktop.clustermap.episodes import episode_column
 from cmr_desktop.clustermap.weekly.monitor import Monitor, NewCode
-from cmr_desktop.clustermap.weekly.tally import (
-    UNKNOWN,
-    recorded_states,
-)
+from cmr_desktop.clustermap.weekly.tally import UNKNOWN, recorded_states
 from cmr_desktop.clustermap.weekly.uploads import Combined, content_keys
 from cmr_desktop.records.dataset import Dataset, Role
 

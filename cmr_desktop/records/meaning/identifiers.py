@@ -15,6 +15,7 @@ from cmr_desktop.records.meaning.dates import could_be_dates
 from cmr_desktop.records.meaning.headings import Heading
 
 BIRTHS = "dates of birth"
+HEALTH_NUMBERS = "NHS or CHI numbers"
 IN_FREE_TEXT = "free text with identifiers in it"
 IN_IDS = "IDs with identifiers in them"
 LOCAL_NUMBERS = "hospital or other local numbers"
@@ -90,7 +91,7 @@ def identifier_kind(heading: Heading, sample: pa.Array, labels: pa.Array) -> str
         if (could_be_dates(sample) | could_be_dates(first_words)).mean() >= 0.5:
             return BIRTHS
     if _are_health_numbers(heading, sample, labels):
-        return "NHS or CHI numbers"
+        return HEALTH_NUMBERS
     if matching(sample, r"-?\d{1,5}(\.\d+)?").all():
         return None
     if heading.says(headings.CLINICAL_CODE) and matching(sample, SHORT_CODE).all():

@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from cmr_desktop.records.agreement import SAMPLE_ROWS, disagreements
 from cmr_desktop.records.choices import Choices, CodeSystem
 from cmr_desktop.records.coding import matching, spread
 from cmr_desktop.records.dataset import ColumnType, Role
@@ -38,7 +39,6 @@ _LETTER = (
 )
 _TOKEN = rf"\S{{1,40}}|{_LETTER}+ \d+"
 _HAS_WORD = f"(?s).*{_LETTER}{{3}}.*"
-_SAMPLE_ROWS = 20_000
 _MOST_PAIRED = 25  # columns of one kind that are tried against their neighbours
 
 
@@ -264,19 +264,8 @@ def _are_ages(column: Candidate) -> bool:
 
 def _determines(key: Candidate, other: Candidate, tolerance: float) -> bool:
     """Whether rows that share a key share the other value, far more than chance would have it."""
-    rows = spread(len(key.text.codes), _SAMPLE_ROWS)
-    keys, values = key.text.codes[rows], other.text.codes[rows]
-    present = (keys > 0) & (values > 0)
-    order = np.argsort(keys[present], kind="stable")
-    keys, values = keys[present][order], values[present][order]
-    paired = keys[1:] == keys[:-1]
-    if not paired.any():
-        return False
-    shares = np.unique(values, return_counts=True)[1] / len(values)
-    by_chance = paired.sum() * (1 - shares @ shares)
-    return bool(
-        by_chance >= 5 and (values[1:] != values[:-1])[paired].sum() <= tolerance * by_chance
-    )
+    differing, by_chance = disagreements(key.text, other.text)
+    return by_chance >= 5 and differing <= tolerance * by_chance
 
 
 def _are_bands(bands: Candidate, measure: Candidate) -> bool:
@@ -284,7 +273,7 @@ def _are_bands(bands: Candidate, measure: Candidate) -> bool:
     if measure.type is not ColumnType.NUMBER:
         return False
     numbers = measure.read(ColumnType.NUMBER).values
-    rows = spread(len(measure.text.codes), _SAMPLE_ROWS)
+    rows = spread(len(measure.text.codes), SAMPLE_ROWS)
     in_order = bands.text.codes[rows][np.argsort(numbers[measure.text.codes[rows]])]
     in_order = in_order[in_order > 0]
     return bool(np.count_nonzero(in_order[1:] != in_order[:-1]) < bands.text.distinct)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from cmr_desktop.core.tables import Table
-from cmr_desktop.learning.metrics import Curve, Estimate
+from cmr_desktop.learning.metrics import UNKNOWN, Curve, Estimate
 from cmr_desktop.prediction import tables
 from cmr_desktop.prediction.assessment import EVENTS, PATIENTS, RECORDS
 from cmr_desktop.prediction.findings import interval_note
@@ -30,7 +30,6 @@ from cmr_desktop.reports.sections.release import Release
 
 Assessments = Mapping[Model, Assessment]
 WITH_OUTCOME = "With the outcome"
-_UNKNOWN = Estimate(np.nan, np.nan, np.nan)
 _NO_PATIENTS = np.iinfo(np.int32).max  # behind a value that is about nobody, so is never hidden
 _STEPS_OF_A_MEAN = np.array([0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000])
 
@@ -61,7 +60,7 @@ class PredictionTables:
         flow = self.run.outcomes[0].flow
         repeats = flow[RECORDS].values[0] - flow[PATIENTS].values[0]
         people = np.maximum(records - repeats, records > 0)
-        if extract and extract.dataset.fingerprint == self.run.fingerprint:
+        if extract and not self.release.project.is_stale(self.run):
             people = np.maximum(
                 people, self.release.census(extract.dataset).at_least(records).people
             )
@@ -143,7 +142,7 @@ class PredictionTables:
             rarer = np.ceil(hits * np.minimum(1, 1 / np.maximum(shares, 0.01) - 1))
             return Statistic(heading, means(measure), Counted.of(rarer), 0.01, ".0%")
 
-        gaps = [result.gaps.get(model, _UNKNOWN) for model in ranked]
+        gaps = [result.gaps.get(model, UNKNOWN) for model in ranked]
         columns = (
             Words("Model", ranked),
             *estimate_columns(AUC, estimates("auc"), behind, 3),

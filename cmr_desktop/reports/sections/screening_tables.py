@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cmr_desktop.learning.metrics import auc_estimate, ratio
+from cmr_desktop.learning.metrics import UNKNOWN, auc_estimate, ratio
 from cmr_desktop.reports.control.drafts import (
     Classified,
     Count,
@@ -19,10 +19,7 @@ from cmr_desktop.reports.control.people import Census, Counted
 from cmr_desktop.reports.control.protected import Protected
 from cmr_desktop.reports.document import Chart, Shape
 from cmr_desktop.reports.sections import accuracy
-from cmr_desktop.reports.sections.accuracy import (
-    AUC,
-    fewer,
-)
+from cmr_desktop.reports.sections.accuracy import AUC, fewer
 from cmr_desktop.reports.sections.release import Release
 from cmr_desktop.screening import tables
 from cmr_desktop.screening.run import ScreenRun
@@ -64,8 +61,7 @@ class ScreenTables:
 
     def scores(self) -> Protected:
         performance, behind = self.run.performance, fewer(self.cases, self.others)
-        nothing = auc_estimate(np.zeros(0, bool), np.zeros(0))
-        gains = [performance.gains.get(score, nothing) for score in Score]
+        gains = [performance.gains.get(score, UNKNOWN) for score in Score]
         columns = (
             Words("Score", list(Score)),
             *accuracy.estimate_columns(AUC, [performance.areas[s] for s in Score], behind, 3),

@@ -176,12 +176,8 @@ class Outlet:
         def check(result: tuple[Any, bool]) -> None:
             question = "This result is out of date: the data have changed since it was made."
             if result[1]:
-                ask(
-                    self._owner,
-                    "Out of date",
-                    question,
-                    {"Use it anyway": partial(then, result[0])},
-                )
+                anyway = {"Use it anyway": partial(then, result[0])}
+                ask(self._window, "Out of date", question, anyway)
             else:
                 then(result[0])
 

@@ -59,8 +59,7 @@ class PredictionController(Activity):
 
     @property
     def is_stale(self) -> bool:
-        run, extract = self.run, self.extract
-        return bool(run and (not extract or extract.dataset.fingerprint != run.fingerprint))
+        return bool(self.run and self.workspace.project.is_stale(self.run))
 
     def show_outcome(self, place: int) -> None:
         self._place = place

@@ -50,10 +50,7 @@ class ScreenController(Activity):
 
     @property
     def is_stale(self) -> bool:
-        extract = self.workspace.project.extract
-        return bool(
-            self.run and not (extract and extract.dataset.fingerprint == self.run.fingerprint)
-        )
+        return bool(self.run and self.workspace.project.is_stale(self.run))
 
     @property
     def obstacle(self) -> str:

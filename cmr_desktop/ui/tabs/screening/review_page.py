@@ -36,14 +36,14 @@ class ReviewPage(Page):
 
     def prepare(self, run: ScreenRun, score: Score) -> Callable[[], Prepared]:
         scored, listing = self.scored(run), list(Listing)[self.listing.currentIndex()]
-        extract = self.controller.workspace.project.extract
+        project = self.controller.workspace.project
 
         def work() -> Prepared:
             if scored is None:
                 return None
             cutoff = run.cutoffs[Score.COMBINED].value
             lists = {each: listed_rows(scored, each, cutoff) for each in Listing}
-            principal = principal_diagnoses(extract, run) if scored is run.scored else None
+            principal = principal_diagnoses(project, run) if scored is run.scored else None
             table = review_table(scored, run.screen.terms, lists[listing], principal)
             return listing, [len(rows) for rows in lists.values()], table
 
