@@ -46,6 +46,7 @@ class Count(Classified):
     adds_up: bool = True  # down the table, as records do and patients do not
     is_listed: bool = True  # otherwise it is here only because a reader can find it elsewhere
     falls: bool = False  # a reader knows that it does not rise from one row to the next
+    is_estimate: bool = False  # from the counts beside it, and may change when they do not
     subtotals: Sequence[np.ndarray] = ()  # sets of rows whose sum another table may give
     subject: str = ""  # such as one condition or upload, whose counts are not another's
     same_as: str = ""  # the heading that it has in another table, or had when it was last released

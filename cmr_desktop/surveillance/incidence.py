@@ -100,7 +100,7 @@ def incidence(
         columns += [
             Count(RECORDED, count(INCIDENT), explanation="Recorded as first or new"),
             Count(MISSING_TYPE, count(UNKNOWN), subtotals=sums if condition is None else ()),
-            Count(ESTIMATE, most.part(estimate), explanation=ASSUMPTION),
+            Count(ESTIMATE, most.part(estimate), is_estimate=True, explanation=ASSUMPTION),
             Count(AT_MOST, most, (RECORDED, MISSING_TYPE), True, explanation=about),
         ]
         note = "Incident means first or new. ‘At most’ adds every record that has no type."

@@ -90,6 +90,32 @@ def test_a_running_total_cannot_fix_its_steps_though_nothing_says_what_it_is():
     assert shown == ["10", "10", "10", "10", "[c]"]
 
 
+def test_the_latest_weeks_are_not_taken_for_a_standing_total_that_they_equal():
+    """Were two weeks both taken for the 9, neither could move without the other."""
+    register, standing = [], column([9, 40], "Diseases")
+    for weeks in ([9], [9, 9]):
+        latest = column(weeks, total=False, subtotals=[np.array([len(weeks) - 1])])
+        released(register, standing, latest)
+    cells = np.concatenate([each.cells for each in register])
+    assert len(set(cells["quantity"][cells["value"] == 9])) == 3
+    sums = register[1].terms
+    assert not np.isin(sums["quantity"], register[0].cells["quantity"]).any()
+
+
+def test_an_estimate_that_is_revised_when_no_record_is_gives_nobody_away():
+    def pack(estimate):
+        counts = {"Incident": [1, 20], "No type": [1, 10], "Estimate": [estimate, 25]}
+        columns = [
+            Count(name, Counted.of(count), is_estimate=name == "Estimate")
+            for name, count in counts.items()
+        ]
+        most = Count("At most", Counted.of([2, 30]), ("Incident", "No type"), True)
+        return Draft("Mumps", [Words("Week", ["1", "2"]), *columns, most])
+
+    register, shown = [], ["* 20 * 10 * 25 * 30"]
+    assert released(register, pack(2)) == released(register, pack(1)) == shown
+
+
 def test_a_reader_who_knows_the_method_cannot_tell_a_step_from_what_is_withheld():
     series = {(n,): ([], ()) for n in range(8, 11)}
     for week in range(5):

@@ -81,7 +81,9 @@ class Knowledge:
         self._was_out = (before["low"] >= cells["low"]) & (before["high"] <= cells["high"])
         self._was_out &= before["key"] != 0
         self._withhold(cells, withheld)
-        cells["quantity"] = self._quantities(cells, serial)
+        cells["quantity"] = self._quantities(
+            cells, self._are_new_sums(sheets, cells, terms), serial
+        )
         known = np.concatenate([e["quantity"][has(e, Flag.KNOWN)] for e in (earlier.cells, cells)])
         terms, is_kept = self._without_long_open_sums(cells, terms, known)
         terms = self._since_last_time(cells, terms, known)
@@ -170,14 +172,27 @@ class Knowledge:
         cells["name"][is_withheld] = apart[is_withheld]
         cells["flags"][is_withheld] |= np.uint8(Flag.WITHHELD)
 
-    def _quantities(self, cells: np.ndarray, serial: int) -> np.ndarray:
+    def _are_new_sums(
+        self, sheets: Sequence[Sheet], cells: np.ndarray, terms: np.ndarray
+    ) -> np.ndarray:
+        """Subtotals over a row that their table has gained, such as the latest weeks'."""
+        has_past = np.isin(cells["key"], self._earlier.current["key"])
+        table = np.repeat(np.arange(len(sheets)), [sheet.cells.size for sheet in sheets])
+        is_gained = ~has_past & (cells["value"] > 0) & np.isin(table, table[has_past])
+        sums = terms[terms["slack"] == EQUATION]
+        gaining = sums["relation"][is_gained[sums["quantity"]] & (sums["weight"] > 0)]
+        wholes = sums["quantity"][np.isin(sums["relation"], gaining) & (sums["weight"] < 0)]
+        return is_gained & np.isin(np.arange(len(cells)), wholes) & ~has(cells, Flag.KNOWN)
+
+    def _quantities(self, cells: np.ndarray, is_new_sum: np.ndarray, serial: int) -> np.ndarray:
         """Cells with one name are one quantity, unless their past shows that to be chance."""
         old, names = self._earlier.comparable, cells["name"]
         before = _picked(self._earlier.current, "key", cells["key"])["quantity"]
         at = _last(mixed(old["key"], old["name"]), mixed(cells["key"], names))
         is_unchanged = (at >= 0) & (cells["key"] != 0)
         # A running total passes counts that stand still. One with no past goes with it.
-        has_changed = np.isin(names, names[(before != 0) & ~is_unchanged]) & ~is_unchanged
+        has_changed = np.isin(names, names[(before != 0) & ~is_unchanged | is_new_sum])
+        has_changed &= ~is_unchanged
         # Two diseases may reach one total, each from its own.
         parts = cells[has(cells, Flag.IS_PART)]
         parts = parts[np.unique(marks(parts), return_index=True)[1]]
@@ -240,7 +255,7 @@ class Knowledge:
             rule, values, np.where(is_small, np.nan, rounded_to(rule.base, values)), Flag.KNOWN
         )
         steps["name"], steps["quantity"] = 0, mixed(less["quantity"], more["quantity"])
-        steps["flags"][is_small] |= np.uint8(Flag.SECRET)
+        steps["flags"][is_small & ~has(more, Flag.ESTIMATE)] |= np.uint8(Flag.SECRET)
         linked = np.c_[less["quantity"], steps["quantity"], more["quantity"]]
         return steps, terms_of(linked, [1, 1, -1])
 

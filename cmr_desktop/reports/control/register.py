@@ -37,6 +37,7 @@ class Flag(IntEnum):
     WITHHELD = 8  # by the audit
     TIGHT = 16  # a sum with a hidden count in it has narrowed its bounds
     IS_PART = 32  # a row of a table that shares out one whole, so no other row is the same count
+    ESTIMATE = 64  # it may change though no record has, so its change counts nobody
 
 
 @dataclass(frozen=True, eq=False)

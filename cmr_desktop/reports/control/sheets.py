@@ -74,6 +74,7 @@ def sheet_of(
         is_known, bounds(rule, values, shown), np.reshape([0, UNBOUNDED], (2, 1, 1))
     )
     cells["flags"] = Flag.KNOWN * is_known + Flag.PRINTED * is_printed + Flag.IS_PART * is_part
+    cells["flags"][:, [count.is_estimate for count in counts]] += np.uint8(Flag.ESTIMATE)
     cells["flags"][is_printed & np.isnan(shown)] += np.uint8(Flag.SECRET)
 
     stated = (terms for each in draft.relations for terms in _stated(each, counts, values))
