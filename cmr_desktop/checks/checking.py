@@ -29,27 +29,33 @@ def check(
     progress: Progress,
     is_late: np.ndarray | None = None,
     skipped: Collection[str] = (),
+    only: Collection[str] | None = None,
 ) -> Checked:
-    """`is_late` marks the records that came in an upload long after their dates."""
+    """`is_late` marks the records that came in an upload long after their dates.
+
+    Given `only`, the other columns still tell records apart and set the standard of evidence, but
+    their own faults are not looked for.
+    """
     grid = Grid.of(records)
     columns = [c for c in subjects(grid) if c.name not in skipped] if len(records) else []
     views, _ = _VIEWS_A_COLUMN * len(columns), grid.volume
+    own = [column for column in columns if only is None or column.name in only]
 
     def examined(place: int) -> tuple[int, list[Symptom]]:
-        progress.report(0.8 * place / (len(columns) + 1), "Checking the records")
+        progress.report(0.8 * place / (len(own) + 1), "Checking the records")
         facets = list(
-            facets_of(columns[place - 1], grid) if place else _of_rows(columns, grid, is_late)
+            facets_of(own[place - 1], grid) if place else _of_rows(columns, grid, is_late)
         )
         found = [each for facet in facets for each in scan(facet, grid, views, progress)]
         return sum(len(view.traits) for facet in facets for view in facet.views), found
 
-    results = list(map_columns(examined, range(len(columns) + 1), len(records))) if columns else []
+    results = list(map_columns(examined, range(len(own) + 1), len(records))) if columns else []
     symptoms = [each for _, found in results for each in found]
     symptoms += scan_volume(grid, views) if columns else ()
     progress.report(0.8, "Looking for the causes")
     causes = sorted(find_causes(symptoms, grid, progress), key=lambda cause: -cause.strength)
     faults = sorted((_fault(c, grid) for c in causes[:MOST_CAUSES]), key=lambda f: -f.records)
-    names, counted = tuple(column.name for column in columns), sum(size for size, _ in results)
+    names, counted = tuple(column.name for column in own), sum(size for size, _ in results)
     return Checked(grid, tuple(faults), names, counted, len(causes) - len(faults))
 
 

@@ -57,7 +57,8 @@ def _review(extract: Extract, progress: Progress) -> Review:
     now = check(sent.dataset, progress.part(0.1, middle), is_late, _of_history(sent))
     comparison: Comparison | None = None
     if sent.later_uploads:
-        comparison = compare(_before_last_upload(sent, is_late, progress.part(middle, 1)), now)
+        before = _before_last_upload(sent, now, is_late, progress.part(middle, 1))
+        comparison = compare(before, now)
     return Review.of(now, comparison, extract.choices)
 
 
@@ -70,7 +71,9 @@ def _differ_only_in_decisions(one: Extract, other: Extract) -> bool:
     )
 
 
-def _before_last_upload(table: Extract, is_late: np.ndarray | None, progress: Progress) -> Checked:
+def _before_last_upload(
+    table: Extract, now: Checked, is_late: np.ndarray | None, progress: Progress
+) -> Checked:
     *earlier, last = table.ledger.deliveries
     if last.account.corrected or last.account.retired:
         record_id, quiet = table.ledger.record_id, replace(progress, on_report=None)
@@ -78,7 +81,9 @@ def _before_last_upload(table: Extract, is_late: np.ndarray | None, progress: Pr
         return check(before.dataset, progress, _late_records(before), _of_history(before))
     rows = np.flatnonzero(table.dataset.uploads < len(table.uploads) - len(last.files))
     is_late = None if is_late is None else is_late[rows]
-    return check(table.dataset.take(rows), progress, is_late, _of_history(table))
+    # An upload that changed no record put no column right, so only those now at fault matter.
+    faulty = {name for fault in now.faults for name in fault.columns}
+    return check(table.dataset.take(rows), progress, is_late, _of_history(table), faulty)
 
 
 def _of_history(extract: Extract) -> list[str]:

@@ -14,20 +14,27 @@ from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.dataset import Column, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.surveillance.calendar import week_of
+from cmr_desktop.surveillance.columns import code_column, region_column
 from cmr_desktop.surveillance.faults import Cause, Effect, KnownFault
 
 _HISTORY, _MOST_WEEKS = 52, 260  # before the weeks in question; and the checks' most, by week
 _MOST_WHOLE = 500_000  # records
 
 
-def known_faults(extract: Extract, progress: Progress, first: int, last: int) -> list[KnownFault]:
+def known_faults(
+    extract: Extract, region: str | None, progress: Progress, first: int, last: int
+) -> list[KnownFault]:
     """That may touch these weeks. The records are checked as repaired."""
     records, dates = extract.dataset, extract.dataset.or_blank(Role.DATE)
     if records.with_role(Role.COUNT):  # the checks count rows, which here are not events
         return []
+    # A fault in a column that no series is counted by can make no rise.
+    counted = {column.name for column in records.columns if column.role is not Role.OTHER}
+    counted |= {code_column(records).name, region_column(records, region).name}
     found = []
     for rows in _periods(dates, first, last):
-        checked = check(records if len(rows) == len(records) else records.take(rows), progress)
+        part = records if len(rows) == len(records) else records.take(rows)
+        checked = check(part, progress, only=counted)
         for entry in Review.of(checked, None, extract.choices.but(repairs=())).open:
             found += _effects(checked, entry.fault, rows)
     return found

@@ -200,11 +200,12 @@ def _counted(
     progress.report(0, "Counting the weeks and looking for changes")
     quiet, names = replace(progress, on_report=None), (None, "", *extract.dataset.names)
     settings, episodes = request.settings, request.episodes
+    settings = settings if settings.region in names else settings.but(region=None)
     request = replace(
         request,
-        settings=settings if settings.region in names else settings.but(region=None),
+        settings=settings,
         episodes=episodes if episodes.column in names else EpisodeSettings(),
-        find_faults=partial(known_faults, extract, quiet),
+        find_faults=partial(known_faults, extract, settings.region, quiet),
     )
 
     def placed() -> Placement | None:

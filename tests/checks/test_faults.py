@@ -57,6 +57,14 @@ def test_a_fault_belongs_to_the_widest_group_that_shares_it(column):
     assert (fault.source and fault.source.name, fault.run) == (column, (30, 52))
 
 
+def test_a_check_of_some_columns_finds_their_faults_and_those_of_whole_records():
+    frame, planted = plant(honest(), ["blank", "doubled", "units"], np.random.default_rng(1))
+    whole = checked_frame(frame)
+    blank, doubled, _ = ([f for f in whole.faults if each.is_found_in(f)][0] for each in planted)
+    part = check(whole.records, Progress(), only=blank.columns)
+    assert {(f.codes, f.run) for f in part.faults} == {(f.codes, f.run) for f in (blank, doubled)}
+
+
 def test_with_two_sources_the_one_that_changed_is_at_fault():
     frame = honest().drop(columns=["Practice", "Region"])
     frame = frame[frame["Clinical System"] != "Gamma"].copy()
