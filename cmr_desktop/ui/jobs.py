@@ -16,6 +16,9 @@ from cmr_desktop.core.progress import Progress
 UPDATE_INTERVAL_MS = 50
 _TURN_SECONDS, _SECONDS_BETWEEN_TURNS = 0.00005, 0.002
 _SECONDS_HELD = 0.02
+_PULSE_MS = 10
+# Seconds since the last pulse. After longer, the window's thread may be waiting for this worker.
+_BUSY_FROM, _BUSY_UNTIL = 0.02, 0.15
 
 
 def _nothing(*_: object) -> None:
@@ -27,13 +30,20 @@ class _Courteous(Event):
 
     Python forces a turn only on a thread that holds on. One that makes many tiny numpy calls lets
     go and takes hold again so often that it is never forced, and the window would starve.
+    While the window is busy drawing, which takes Python's lock hundreds of times, workers wait.
     """
 
-    _next_turn = 0.0
+    _next_turn = _pulse = 0.0
+
+    @classmethod
+    def note_pulse(cls) -> None:
+        cls._pulse = time.perf_counter()
 
     def is_set(self) -> bool:
         if time.perf_counter() > self._next_turn and current_thread() is not main_thread():
             time.sleep(_TURN_SECONDS)
+            while _BUSY_FROM < time.perf_counter() - self._pulse < _BUSY_UNTIL:
+                time.sleep(_SECONDS_BETWEEN_TURNS)
             self._next_turn = time.perf_counter() + _SECONDS_BETWEEN_TURNS
         return super().is_set()
 
@@ -93,6 +103,8 @@ class JobRunner(QObject):
         self._updates: dict[Job, dict[str, tuple[Any, ...]]] = {}
         self._timer = QTimer(self, interval=UPDATE_INTERVAL_MS)
         self._timer.timeout.connect(self._deliver_updates)
+        self._pulse = QTimer(self, interval=_PULSE_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._pulse.timeout.connect(_Courteous.note_pulse)
         self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -140,6 +152,7 @@ class JobRunner(QObject):
         """Cancel everything and wait for the threads."""
         self._is_closed = True
         self._timer.stop()
+        self._pulse.stop()
         self.cancel_all()
         self._updates.clear()
         self._long.shutdown()
@@ -169,6 +182,9 @@ class JobRunner(QObject):
 
         thread.submit(work).add_done_callback(partial(self._ended.emit, job))
         self._timer.start()
+        if not self._pulse.isActive():
+            _Courteous.note_pulse()
+            self._pulse.start()
         return job
 
     def _deliver_updates(self) -> None:
@@ -185,6 +201,7 @@ class JobRunner(QObject):
         self._latest = {key: other for key, other in self._latest.items() if other is not job}
         if self.idle:
             self._timer.stop()
+            self._pulse.stop()
         try:
             result = outcome.result()
             if not job.cancelled.is_set():

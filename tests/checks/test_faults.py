@@ -60,7 +60,7 @@ def test_a_fault_belongs_to_the_widest_group_that_shares_it(column):
 def test_a_check_of_some_columns_finds_their_faults_and_those_of_whole_records():
     frame, planted = plant(honest(), ["blank", "doubled", "units"], np.random.default_rng(1))
     whole = checked_frame(frame)
-    blank, doubled, _ = ([f for f in whole.faults if each.is_found_in(f)][0] for each in planted)
+    blank, doubled, _ = (next(filter(each.is_found_in, whole.faults)) for each in planted)
     part = check(whole.records, Progress(), only=blank.columns)
     assert {(f.codes, f.run) for f in part.faults} == {(f.codes, f.run) for f in (blank, doubled)}
 

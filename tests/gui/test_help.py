@@ -34,7 +34,7 @@ def test_a_search_goes_to_the_section_and_marks_the_words(window, qtbot):
     dialog = window.help.manual
     dialog.resize(900, 300)  # so that the page must scroll
     qtbot.keyClicks(dialog.query, "how do I save safely?")
-    qtbot.waitUntil(dialog.found.isVisible)
+    qtbot.waitUntil(lambda: dialog.found.isVisible() and bool(dialog.contents.currentItem()))
     assert dialog.contents.currentItem().data(Qt.AccessibleTextRole) == "Projects: Saving safely"
     assert dialog.page.verticalScrollBar().value() > 0
     assert {"Saving", "saved"} <= {m.cursor.selectedText() for m in dialog.page.extraSelections()}

@@ -33,7 +33,7 @@ class Section:
         at = found.start() if (found := words.search(self.text)) else 0
         start = self.text.rfind(" ", 0, max(at - _BEFORE, 0)) + 1
         return ("…" if start > 0 else "") + textwrap.shorten(
-            self.text[start:], _LENGTH, placeholder="…"
+            self.text[start : start + 2 * _LENGTH], _LENGTH, placeholder="…"
         )
 
 

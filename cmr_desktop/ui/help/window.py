@@ -29,7 +29,7 @@ from cmr_desktop.ui.widgets.parts import digit_width, holder, label, row, stack
 _PICTURE_WIDTH = 700
 _SIDE_WIDTH = 40  # in digits' widths
 _LIST_EDGES = 28  # its frame, spacing and scroll bar
-_TYPING_PAUSE_MS = 200
+_TYPING_PAUSE_MS, _AFTER_DRAWING_MS = 200, 20
 _MOST_FOUND = 20
 _PLACE = Qt.ItemDataRole.UserRole
 
@@ -117,7 +117,12 @@ class HelpWindow(QDialog):
             self.contents.setItemWidget(item, look)
             width = self.contents.width() - _LIST_EDGES
             item.setSizeHint(QSize(width, look.heightForWidth(width)))
-        self.contents.setCurrentRow(0)
+        # In a turn of its own, since laying out a page takes as long as the search.
+        QTimer.singleShot(_AFTER_DRAWING_MS, self, self._show_best)
+
+    def _show_best(self) -> None:
+        if self.query.text() and not self.contents.currentItem():
+            self.contents.setCurrentRow(0)
 
     def _add(self, text: str, name: str, anchor: str) -> QListWidgetItem:
         item = QListWidgetItem(text, self.contents)
