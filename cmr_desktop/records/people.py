@@ -45,6 +45,7 @@ _OF_STAFF = r"gp|doctor|consultant|clinician|nurse|staff|user|author|by|" + head
 _OF_PATIENTS = r"surname|forename|(first|last|given|family) ?name|patient"
 _MOST_EACH = 200  # records, on average; a value with more is a doctor's or a building's
 _MANY_EACH, _MOST_TO_A_PRACTICE = 20, 50  # or one with so many, if a practice has so few values
+_DIVIDED = 0.05  # of the people with several records; fewer are namesakes, or have registered twice
 
 
 def identifying(columns: Sequence[Understood]) -> tuple[Understood, ...]:
@@ -82,6 +83,19 @@ def are_decisive(chosen: Sequence[Understood]) -> bool:
         return not has_short_tags(column)
     has_full_names = kind == "names" and share_of_labels(column.labels, r".*\S,? \S.*") > 0.5
     return kind in _OWN or has_full_names
+
+
+def divides_people(key: Column, others: Sequence[Understood]) -> bool:
+    """Whether the identifiers among the other columns show many people to have several keys."""
+    if not are_decisive(chosen := identifying(others)) or is_tagged(chosen[0].column):
+        return False
+    person = person_column(chosen)
+    rows = np.flatnonzero((person.codes != MISSING) & (key.codes != MISSING))
+    people, keys = person.codes[rows], key.codes[rows]
+    one_key = np.zeros(len(person.labels), keys.dtype)
+    one_key[people] = keys
+    divided = np.count_nonzero(np.bincount(people[one_key[people] != keys]))
+    return bool(divided > _DIVIDED * np.count_nonzero(np.bincount(people) > 1))
 
 
 def person_column(chosen: Sequence[Understood]) -> Column:

@@ -7,21 +7,32 @@ from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.project import Project
 from cmr_desktop.records.choices import Choices, EarlierVisits, Spells, Sum
 from cmr_desktop.records.coding import row_values
+from cmr_desktop.records.dataset import Role
 from cmr_desktop.records.demo_episodes import synthetic_episodes
 from cmr_desktop.records.identity import identity_columns, source_digests
 from cmr_desktop.records.later_file import settled_choices
+from cmr_desktop.records.meaning.findings import Level
 from cmr_desktop.records.spells.definitions import spell_definitions
-from cmr_desktop.records.spells.fields import find_columns
+from cmr_desktop.records.spells.fields import find_columns, has_episodes, with_spells
 from cmr_desktop.records.spells.making import EARLIER, READMISSION, added_names
 from cmr_desktop.workflows import uploads
 from cmr_desktop.workflows.later_file import open_later_file
-from cmr_desktop.workflows.opening import open_files
+from cmr_desktop.workflows.opening import open_files, revise
 
 SPELLS = Choices(spells=Spells())
 HEADINGS = (
     "TOKEN_PERSON_ID,PROVSPNOPS,PROCODE,ADMIDATE,EPIORDER,EPISTART,EPIEND,DISDATE,ADMIMETH,DISMETH,"
     "DISDEST,DIAG_01,DIAG_02,DIAG_03"
 )
+PLAIN_HEADINGS = {
+    "SEX": "Sex",
+    "PROCODE": "Provider",
+    "ADMIDATE": "Admission Date",
+    "DISDATE": "Discharge Date",
+    "ADMIMETH": "Admission Method",
+    "DISMETH": "Discharge Method",
+    "EPIORDER": "Episode No",
+}
 
 
 def episode(patient, spell, came, left, method="21", outcome="1", codes="J181", **other):
@@ -309,3 +320,21 @@ def test_the_shared_episodes_give_the_true_spells(shared_data):
     ours = found.loc[truth.index, ["Length of stay", "Died", "Charlson", READMISSION]]
     assert len(found) == len(truth)
     assert (ours.to_numpy() == truth[["stay", "died", "charlson", "readmitted"]].to_numpy()).all()
+
+
+@pytest.mark.parametrize("heading", ["Hospital Provider Spell No", "Stay ref"])
+def test_a_spells_number_is_not_taken_for_the_patients(heading, episodes, opened):
+    expected = opened(episodes.to_csv(index=False), spells=Spells()).dataset[READMISSION]
+    frame = episodes.rename(columns=PLAIN_HEADINGS | {"PROVSPNOPS": heading})
+    ids = frame.pop("TOKEN_PERSON_ID")
+    frame = frame[[heading, *PLAIN_HEADINGS.values()]]
+    alone = opened(frame.to_csv(index=False), spells=Spells())
+    assert not alone.dataset[READMISSION].distinct
+    assert any(READMISSION in str(f.text) and f.level is Level.WARNING for f in alone.findings)
+
+    frame["NHS Number"] = (pd.factorize(ids)[0] + 9_990_000_000).astype(str)
+    raw = opened(frame.to_csv(index=False))
+    assert not raw.dataset.with_role(Role.PATIENT) and has_episodes(raw.frame)
+    assert len(np.unique(raw.dataset.patient_codes)) == ids.nunique()
+    made = revise(raw, with_spells(raw.choices, raw.frame, Spells()), Progress())
+    assert np.nansum(row_values(made.dataset[READMISSION])) == np.nansum(row_values(expected)) > 0

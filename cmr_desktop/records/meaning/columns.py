@@ -30,6 +30,7 @@ from cmr_desktop.records.meaning.numbers import shown_decimal_mark
 from cmr_desktop.records.meaning.patients import Traits, numbering_site, within_site
 from cmr_desktop.records.meaning.roles import suggest_roles
 from cmr_desktop.records.meaning.values import Understood, settle
+from cmr_desktop.records.people import divides_people
 from cmr_desktop.records.reading.sources import Source
 
 _AREA_CODE = r"[EWSNK]\d{8}"
@@ -61,8 +62,34 @@ def understand(
     kinds |= dict.fromkeys(neighbours.coordinates(candidates), neighbours.COORDINATES)
     settled = {candidate: Role.IDENTIFIER for candidate, kind in kinds.items() if kind}
     settled |= {c: c.choice.role for c in candidates if c.choice.role}
+    columns = _in_their_roles(source, choices, kinds, settled, progress)
+    # A spell's or a visit's ID looks like a patient's, until an identifier shows one with several.
+    while name := _mistaken_patient(columns, candidates):
+        settled |= {c: Role.OTHER for c in candidates if c.text.name == name}
+        columns = _in_their_roles(source, choices, kinds, settled, progress)
+    return _with_added_age(with_ages_in_years(columns)) if choices.decode else columns
+
+
+def _mistaken_patient(columns: Sequence[Understood], candidates: Sequence[Candidate]) -> str | None:
+    patient = next((each for each in columns if each.column.role is Role.PATIENT), None)
+    if patient is None:
+        return None
+    guess = next(c for c in candidates if c.text.name == patient.name)
+    if guess.choice.role or guess.known or guess.heading.says(headings.PATIENT):
+        return None
+    others = [each for each in columns if each is not patient]
+    return patient.name if divides_people(patient.column, others) else None
+
+
+def _in_their_roles(
+    source: Source,
+    choices: Choices,
+    kinds: Mapping[Candidate, str | None],
+    settled: dict[Candidate, Role],
+    progress: Progress,
+) -> tuple[Understood, ...]:
+    candidates, taken = list(kinds), set(source.cells.names)
     roles = suggest_roles(candidates, settled)
-    taken = set(cells.names)
     traits = Traits.of(candidates, dict(zip(candidates, roles, strict=True)))
 
     def understood(place: int) -> list[Understood]:
@@ -85,10 +112,8 @@ def understand(
         words = f"Times of day in {found.name}"
         return [kept, Understood(column, words, original=False, made_from=(found.name,))]
 
-    columns = _with_family_systems(
-        list(chain(*map_columns(understood, places, len(cells)))), choices
-    )
-    return _with_added_age(with_ages_in_years(columns)) if choices.decode else columns
+    columns = map_columns(understood, range(len(candidates)), len(source.cells))
+    return _with_family_systems(list(chain(*columns)), choices)
 
 
 def with_ages_in_years(columns: Sequence[Understood]) -> tuple[Understood, ...]:

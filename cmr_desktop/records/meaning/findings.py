@@ -160,9 +160,10 @@ def _about_identifier(understood: Understood) -> Finding:
     if understood.is_withheld:
         return Finding(Level.PRIVACY, f"{holds}, so it is left out as a direct identifier.")
     if understood.column.role is Role.PATIENT:
-        return Finding(
-            Level.PRIVACY, f"{holds}. As the patient ID, it is replaced by serial numbers."
+        sentence = (
+            "As the patient ID, it is replaced by serial numbers, and saving needs a passphrase."
         )
+        return Finding(Level.PRIVACY, f"{holds}. {sentence}")
     return warning(
         "{column} holds {kind}, it seems, but you have chosen to include it.",
         column=ColumnName(understood.name),

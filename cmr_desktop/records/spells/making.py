@@ -8,7 +8,7 @@ import numpy as np
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.core.statements import Amount
+from cmr_desktop.core.statements import Amount, ColumnName
 from cmr_desktop.core.wording import counted, describe_day, listed, quoted
 from cmr_desktop.records.choices import Spells
 from cmr_desktop.records.coding import number_column, share_of_labels
@@ -223,6 +223,13 @@ def _warnings(
     ):  # fmt: skip
         if count:
             yield warning(template, some=Amount(count, noun))
+    if pathways.is_unlinked:
+        yield warning(
+            "No value of {patient} has more than one spell, so it does not follow patients, and "
+            "{empty}. Give another column the role Patient ID.",
+            patient=ColumnName(fields.names["patient"]),
+            empty=_empty([EARLIER, READMISSION]),
+        )
     if not fields.named("order", "start", "end") and (episodes.spells.sizes > 1).any():
         yield warning(
             "No column gives the order of a spell’s episodes. The one that ends in discharge is "

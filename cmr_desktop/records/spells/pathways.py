@@ -57,6 +57,7 @@ class Pathways:
     overlapping: int  # others that start before the patient's last has ended
     unfollowed: int  # whose 30 days are not all in the data
     last_day: float
+    is_unlinked: bool = False  # nobody has a second spell, so the ID cannot be a patient's
 
 
 def follow_patients(fields: Fields, stays: Stays, complete_until: date | None) -> Pathways:
@@ -68,6 +69,8 @@ def follow_patients(fields: Fields, stays: Stays, complete_until: date | None) -
     patients = fields["patient"].codes[rows].astype(np.int64)
     came, left = stays.admitted[rows], stays.discharged[rows]
     is_returning = np.diff(patients, prepend=-1) == 0
+    if len(rows) >= _MANY_SPELLS and not is_returning.any():
+        return Pathways(earlier, readmitted, 0, 0, 0, np.nan, is_unlinked=True)
     gaps = came - np.roll(left, 1)
     is_transfer = is_returning & (gaps <= _TRANSFER_DAYS) & _marked_as_transfer(fields, rows)
     firsts, stay_of = np.flatnonzero(~is_transfer), np.cumsum(~is_transfer) - 1

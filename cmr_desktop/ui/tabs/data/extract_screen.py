@@ -12,7 +12,7 @@ from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.project.project import Change, Project
 from cmr_desktop.records.choices import Choices, Layout, MainCode, Spells
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.records.spells.fields import has_episodes
+from cmr_desktop.records.spells.fields import has_episodes, with_spells
 from cmr_desktop.records.spells.making import READMISSION
 from cmr_desktop.reports.confidential import FIRST_LINE, destination
 from cmr_desktop.reports.understood import write_understood
@@ -174,7 +174,8 @@ class ExtractScreen(QWidget):
             self.main_button.setFocus()
 
     def _make_spells(self) -> None:
-        self._editor.change(MAKE_SPELLS, partial(Choices.but, spells=Spells()))
+        frame = self._editor.extract.frame
+        self._editor.change(MAKE_SPELLS, partial(with_spells, frame=frame, rule=Spells()))
 
     def _offer_files(self, menu: QMenu) -> None:
         editor = self._editor
