@@ -73,7 +73,7 @@ _CLASSES: Classes = {
     "records.DateFilter": (DateFilter, "kind column first last"),
     "records.DaysBetween": (DaysBetween, "kind name start end"),
     "records.Delivery": (Delivery,
-        "name files members account period stored_until notes lacking overlap ended"),
+        "name files members account period stored_until notes lacking overlap ended overruled"),
     "records.DropCopies": (DropCopies, "scope kind"),
     "records.EarlierVisits": (EarlierVisits, "kind name patient start days"),
     "records.Effect": (Effect, "records people"),

@@ -26,10 +26,6 @@ from cmr_desktop.surveillance.upload_counts import accounted
 _MANY_OTHERS = 0.25
 
 
-class Doubt(Finding):
-    """Stored records were kept that the user may want the upload to replace."""
-
-
 def data_findings(update: Update) -> list[Finding]:
     """The gravest first."""
     found = [
@@ -127,10 +123,9 @@ def _about_upload(update: Update) -> Iterator[Finding]:
 
     column = episode_column(update.latest, update.episodes)
     if len(update.uploads) > 1:
-        for each in account_of(
+        yield from account_of(
             update.uploads[-1], len(update.records), amount, column.name if column else ""
-        ):
-            yield Doubt(**vars(each)) if each.severity is Severity.WARNING else each
+        )
     if update.trends and column:  # a change of coding would look like a fall in incidence
         is_other = types_of(column, update.episodes) == TYPES.index(EpisodeType.OTHER)
         if unread := int(column.counts[is_other].sum()):

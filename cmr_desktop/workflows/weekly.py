@@ -18,7 +18,7 @@ from cmr_desktop.records.episode_types import EpisodeSettings
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.reading.sources import Source
 from cmr_desktop.records.uploads import replaying
-from cmr_desktop.records.uploads.ledger import Overlap
+from cmr_desktop.records.uploads.ledger import Overlap, Qualm
 from cmr_desktop.records.uploads.received import Received, last_received
 from cmr_desktop.surveillance.analysis import Request, analyse
 from cmr_desktop.surveillance.columns import code_column, require_events
@@ -91,11 +91,11 @@ def withdraw(
     return count(replace(project, extract=cancellable(work, progress)), progress.part(0.7, 1))
 
 
-def replace_overlap(project: Project, progress: Progress) -> Project:
-    """Take the last upload to replace what was stored for its practices and days."""
+def overrule(project: Project, progress: Progress, qualm: Qualm) -> Project:
+    """Let the last upload replace the stored records that were kept for this reason alone."""
     *others, last = uploads.table_of(project, progress).ledger.deliveries
-    deliveries = *others, replace(last, overlap="replace")
-    return _settled_again(project, progress, "replace", deliveries=deliveries)
+    deliveries = *others, replace(last, overruled=(*last.overruled, qualm))
+    return _settled_again(project, progress, deliveries=deliveries)
 
 
 def use_record_id(project: Project, name: str | None, progress: Progress) -> Project:
@@ -171,9 +171,7 @@ def episodes_of(project: Project) -> EpisodeSettings:
     return project.weekly.episodes if project.weekly else (project.setup or Setup()).episodes
 
 
-def _settled_again(
-    project: Project, progress: Progress, answer: Overlap | None = None, **changes: Any
-) -> Project:
+def _settled_again(project: Project, progress: Progress, **changes: Any) -> Project:
     extract = uploads.table_of(project, progress)
     ledger = replace(extract.ledger, **changes)
     work = partial(
@@ -182,7 +180,6 @@ def _settled_again(
         ledger.deliveries,
         ledger.record_id,
         progress.part(0, 0.7),
-        answer,
     )
     settled = replace(cancellable(work, progress), earlier=extract.earlier)
     return count(replace(project, extract=settled), progress.part(0.7, 1))

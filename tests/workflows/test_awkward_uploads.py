@@ -75,7 +75,7 @@ def test_last_weeks_file_undoes_nothing_of_this_weeks(start, add, has_id, since)
     after = add(project, last_week)
     assert held(after) == held(project)
     assert "older extract" in warnings(after)
-    assert held(weekly.replace_overlap(after, UNWATCHED)) != held(project)
+    assert held(weekly.overrule(after, UNWATCHED, "older")) != held(project)
 
 
 @pytest.mark.parametrize("by_month", [False, True])
@@ -149,7 +149,19 @@ def test_damaged_values_do_not_replace_whole_ones(start, add, column, damage):
     after = add(project, every.assign(**{column: damage(every[column])}))
     assert held(after) == held(project)
     assert "blank or shortened" in warnings(after)
-    assert held(weekly.replace_overlap(after, UNWATCHED)) != held(project)
+    assert held(weekly.overrule(after, UNWATCHED, "damaged")) != held(project)
+
+
+def test_taking_damaged_values_retires_none_of_the_days_that_late_records_are_for(start, add):
+    every = records(6000)
+    is_last_week, is_resent = every.Date >= "2024-02-19", every.Practice < "G81002"
+    is_late = is_last_week & ~is_resent & (every.index % 10 == 0)
+    again = every[is_last_week & is_resent].copy()
+    again.loc[again.index[again.Episode != ""][:4], "Episode"] = ""
+    after = add(start(every[~is_late]), pd.concat([again, every[is_late]]))
+    assert account(after).damaged == {"Episode": 4}
+    taken = weekly.overrule(after, UNWATCHED, "damaged")
+    assert (account(taken).corrected, account(taken).retired, size(taken)) == (4, 0, len(every))
 
 
 def test_a_withdrawal_gives_a_filter_its_end_date_back(start, add, tmp_path):

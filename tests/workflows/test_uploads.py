@@ -140,7 +140,7 @@ def test_the_account_tells_each_kind_of_change_apart(project, add):
 def test_an_upload_that_was_cut_short_loses_nothing_until_the_user_says(project, add, share):
     project = add(project, FRAME.sample(frac=share, random_state=0))
     assert len(project.extract.dataset) == len(FRAME)
-    replaced = weekly.replace_overlap(project, UNWATCHED)
+    replaced = weekly.overrule(project, UNWATCHED, "lacking")
     assert account(replaced).retired == account(project).in_doubt > 1000
 
 

@@ -1,15 +1,27 @@
 """What an upload did to the table, in sentences."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from cmr_desktop.core.audience import Audience
 from cmr_desktop.core.findings import Finding, Severity
 from cmr_desktop.core.statements import Amount, ColumnName, Listed, Statement, Value
-from cmr_desktop.records.uploads.ledger import Delivery
+from cmr_desktop.records.uploads.ledger import Delivery, Qualm
 
 # Records that change earlier weeks. Were a report to say that there are at most 7, while 7 of its
 # counts went from 0 to hidden, each of those would be 1.
 CHANGES, FEW_CHANGES = ("late", "corrected", "retired"), 50
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt(Finding):
+    """Stored records were kept that the user may want the upload to replace."""
+
+    qualm: Qualm
+
+
+def _doubt(qualm: Qualm, template: str, **values: Value) -> Doubt:
+    return Doubt(Statement(template, values), Severity.WARNING, qualm)
 
 
 def account_of(
@@ -22,26 +34,26 @@ def account_of(
     account = upload.account
     changes = {name: _changed(getattr(account, name), "", amount(name, "")) for name in CHANGES}
     if account.in_doubt:
-        yield Finding.of(
+        yield _doubt(
+            "lacking",
             "This upload sends only part of a period again: it lacks {lacking} stored for the same "
             "practices and days. They are kept, in case it was cut short. If they were deleted at "
             "their source, replace them.",
-            Severity.WARNING,
             lacking=Amount(account.in_doubt),
         )
     if account.outdated:
-        yield Finding.of(
+        yield _doubt(
+            "older",
             "This upload seems to be an older extract than one already added, so it has not "
             "corrected or retired the {records} in which it differs. If it is the newer, replace "
             "them.",
-            Severity.WARNING,
             records=Amount(account.outdated, "stored record"),
         )
     if account.damaged:
-        yield Finding.of(
+        yield _doubt(
+            "damaged",
             "This upload has blank or shortened values where whole ones are stored: {columns}. The "
             "stored values are kept. If the upload is right, replace them.",
-            Severity.WARNING,
             columns=_by_column(account.damaged),
         )
     yield Finding.of(

@@ -18,6 +18,8 @@ from cmr_desktop.records.reading.sources import Upload
 
 _FAR_LONGER = 10  # times
 Overlap = Literal["add", "replace"]
+# Why stored records were kept: the upload may be cut short, or older, or have damaged values.
+Qualm = Literal["lacking", "older", "damaged"]
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Delivery:
     lacking: tuple[str, ...] = ()  # columns that it has no values to compare by
     overlap: Overlap | None = None  # what the user said of its stored days, if asked
     ended: tuple[DateFilter, ...] = ()  # the filters whose end date it removed
+    overruled: tuple[Qualm, ...] = ()  # by the user
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from cmr_desktop.core.progress import Progress
 from cmr_desktop.records.coding import count_distinct, flags, matching
 from cmr_desktop.records.dataset import MISSING, Column, Dataset, Role
 from cmr_desktop.records.reading.sources import Upload
-from cmr_desktop.records.uploads.ledger import Account, Delivery, Overlap
+from cmr_desktop.records.uploads.ledger import Account, Delivery, Overlap, Qualm
 from cmr_desktop.records.uploads.matching import Matches, by_content, by_id
 from cmr_desktop.records.uploads.pairing import UNPAIRED
 from cmr_desktop.records.uploads.timeline import Timeline
@@ -33,6 +33,10 @@ class Terms:
     record_id: str | None
     earlier: Sequence[Delivery]
     files: Sequence[Upload]
+    overruled: Sequence[Qualm] = ()
+
+    def heeds(self, qualm: Qualm) -> bool:
+        return self.overlap != "replace" and qualm not in self.overruled
 
     @property
     def copied(self) -> list[Delivery]:
@@ -47,16 +51,15 @@ def settle(stored: Dataset, sent: Dataset, terms: Terms, progress: Progress) -> 
     if terms.record_id and len(stored):
         found = by_id(stored, sent, line, terms.record_id)
     else:
-        found = by_content(stored, sent, line, terms.overlap, bool(terms.copied), progress)
+        overlap = terms.overlap if terms.heeds("lacking") else "replace"
+        found = by_content(stored, sent, line, overlap, bool(terms.copied), progress)
     differs = np.zeros(len(sent), bool)
     for rows in found.differs_in.values():
         differs[rows] = True
 
-    outdated, damaged = 0, dict[str, int]()
-    if terms.overlap != "replace":
-        if _is_older(line.sent_period, terms.earlier):
-            outdated = _drop_changes(found)
-        damaged = _drop_damage(found, stored, sent)
+    is_older = terms.heeds("older") and _is_older(line.sent_period, terms.earlier)
+    outdated = _drop_changes(found) if is_older else 0
+    damaged = _drop_damage(found, stored, sent) if terms.heeds("damaged") else {}
 
     copy_of, is_retired, filled_in, changed = found.partner.copy(), found.is_deleted.copy(), {}, {}
     for name, rows in found.differs_in.items():

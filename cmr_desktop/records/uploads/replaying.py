@@ -85,7 +85,7 @@ def replay(
         progress.report(0.2 + 0.5 * number / len(deliveries), "Settling the other uploads again")
         every = compared(as_read, table, delivery.lacking, record_id)
         rows, members = np.flatnonzero(is_current), delivery.members.serials()
-        terms = Terms(delivery.overlap, record_id, settled, delivery.files)
+        terms = Terms(delivery.overlap, record_id, settled, delivery.files, delivery.overruled)
         delivery, outcome = _settled(
             delivery, every.take(rows), every.take(members), terms, answer, progress
         )

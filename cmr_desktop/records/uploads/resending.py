@@ -14,6 +14,7 @@ from cmr_desktop.records.uploads.timeline import Places, Timeline
 
 LEAST_EVIDENCE = 25  # records
 _ROUTINE_LOSS, _LOSS_AT_AN_END = 0.05, 0.02  # of a source's or a day's records
+_BY_CHANCE = 0.03  # of a source's records, which its late ones may happen to resemble
 _LEAST_LEAD = 2  # records, beyond the share that shows a period to be sent again
 _AS_MANY, _DOUBLED, _THIN = 0.6, 1.6, 0.2  # times a day's stored, or usual, records
 _SUBSETS = (Role.CODE, Role.AGE, Role.SEX, Role.EPISODE)  # by which an extract may be cut down
@@ -30,7 +31,8 @@ def resent(line: Timeline, old: Places, is_known: np.ndarray, chance: np.ndarray
     cells, cell = np.unique(line.cells(old), return_inverse=True)
     in_run = _best_runs(cells // len(line.days), np.bincount(cell, lead))[cell]
     # A small practice shows little by itself, so it goes with the upload's other practices.
-    takes_part = (line.by_source(old.source, is_known) > 0)[old.source]
+    known, stored = line.by_source(old.source, is_known), line.by_source(old.source)
+    takes_part = (known > _BY_CHANCE * stored)[old.source]
     has_run = line.by_day(old.day, in_run) > 0
     day_lead = line.by_day(old.day, lead * takes_part)
     is_whole = day_lead.sum() >= _LEAST_LEAD

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from cmr_desktop.core.errors import Question
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.project import Project
-from cmr_desktop.records.uploads.ledger import Overlap
+from cmr_desktop.records.uploads.ledger import Overlap, Qualm
 from cmr_desktop.surveillance.settings import WeeklySettings
 from cmr_desktop.ui.activity import Activity
 from cmr_desktop.ui.workspace import Workspace
@@ -54,10 +54,13 @@ class WeeklyController(Activity):
             partial(self.withdraw, place, name),
         )
 
-    def replace_overlap(self) -> None:
+    def overrule(self, qualm: Qualm) -> None:
         project = self.workspace.project
         if project.weekly and not project.is_stale(project.weekly):
-            self._run("Replace the stored records that the upload lacks", weekly.replace_overlap)
+            self._run(
+                "Replace stored records as the upload has them",
+                partial(weekly.overrule, qualm=qualm),
+            )
         else:  # the last upload may no longer be the one that the finding is about
             self.failed.emit("Bring the update up to date first.")
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from cmr_desktop.core.findings import Finding, Severity
 from cmr_desktop.core.wording import counted
 from cmr_desktop.project.project import Project
-from cmr_desktop.surveillance.data_findings import Doubt
+from cmr_desktop.records.uploads.findings import Doubt
 from cmr_desktop.surveillance.findings import Alerted, Examined, Growth, disease_findings
 from cmr_desktop.surveillance.signals import Signal
 from cmr_desktop.ui.background_check import BackgroundCheck
@@ -92,7 +92,7 @@ class Findings:
             return label(str(finding), "muted" if finding.severity is Severity.DETAIL else "")
         remedy: Remedy | None = None
         if isinstance(finding, Doubt):
-            remedy = "Replace them", self._controller.replace_overlap
+            remedy = "Replace them", partial(self._controller.overrule, finding.qualm)
         for warning in self._check.warnings.get("weekly", ()):
             if isinstance(finding, Alerted) and warning.alert == finding.alert:
                 remedy = "See the fault", partial(self._check.fault_requested.emit, warning.entries)
