@@ -1,6 +1,7 @@
 """From many symptoms to their few causes, each at the level that it belongs to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -104,6 +105,8 @@ def _is_honest(cause: Cause, bulk: Sequence[Cause], grid: Grid) -> bool:
         found = cause.exchange = exchange(lead, lead.facet.column, units, grid)
         if min(each.wanting for each in cause.symptoms) > 0:
             return not (found.is_switch and 2 * found.suddenness >= lead.strength + lead.wanting)
+        if not found.is_switch and _switched_earlier(cause, units, grid):
+            return False
         # For everyone at once, a disease may simply have come or gone.
         return not (found.is_switch if column is None else found.is_recording)
     is_case_mix = cause.sign is Sign.MISMATCH and lead.facet.is_of_source
@@ -127,6 +130,23 @@ def _is_honest(cause: Cause, bulk: Sequence[Cause], grid: Grid) -> bool:
     left = (rest.change - season) / (lead.table.change - season)
     is_gone = rest.excess / lead.table.excess < _LEFT / 4
     return bool(is_gone or (left < _LEFT and abs(rest.change) < _BULK))
+
+
+def _switched_earlier(cause: Cause, units: np.ndarray, grid: Grid) -> bool:
+    """A code that came in out of season is strongest in its season, far from where it began.
+
+    If its whole run shows a switch, that run leads.
+    """
+    lead = cause.lead
+    if cause.run is None or cause.run == lead.run or lead.facet.column is None:
+        return False
+    whole = replace(lead, run=cause.run)
+    if not (found := exchange(whole, lead.facet.column, units, grid)).is_switch:
+        return False
+    events, trials = (each[units, :-1].sum(axis=0) for each in lead.counts(grid))
+    table = Table.of(events, trials, within(*cause.run, len(events)))
+    cause.symptoms[0], cause.exchange = replace(whole, table=table), found
+    return True
 
 
 def _keeps_pace(cause: Cause, bulk: Sequence[Cause], grid: Grid) -> bool:
@@ -173,7 +193,8 @@ def _is_shared(cause: Cause, known: Sequence[Cause], grid: Grid) -> bool:
     is_member = cause.is_unit & (table.trials_inside > 0) & (table.trials_outside > 0)
     is_free = is_member.copy()
     for other in known:
-        if other.family in (cause.family, VOLUME) and other.overlaps(cause):
+        is_alike = other.family in (cause.family, VOLUME) and not other.switches_apart(cause)
+        if is_alike and other.overlaps(cause):
             is_free &= ~other.is_unit
     if int(is_free.sum()) < max(min(2, int(cause.is_unit.sum())), 1):
         return False

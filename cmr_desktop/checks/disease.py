@@ -17,6 +17,7 @@ from cmr_desktop.records.dataset import MISSING, Column, Role
 _ENOUGH, _NEAR = 40, 4  # records of the trait, and the fewest periods on each side of an edge
 _SURE, _SUDDEN = 3, 4  # standard errors, and the log of a likelihood ratio
 _MATCHED, _ACCOUNTED, _DIFFUSE, _TAKEN, _STOPPED = 0.5, 0.75, 0.2, 0.7, 0.1  # shares
+_SURELY_USED = 8  # records in a period, of which none would be no accident
 _FEW_CODES, _MOST_LEADING = 4, 4
 _STEEPEST_SEASON = 0.5 / 7  # the change in a log odds ratio, each day
 
@@ -65,6 +66,9 @@ def exchange(symptom: Symptom, column: Column, units: np.ndarray, grid: Grid) ->
     is_sure = np.abs(change) >= _SURE * np.sqrt((now + before) * scale + 1)
     gainers = np.flatnonzero(is_sure & (now > 2 * scale * before))
     losers = np.flatnonzero(is_sure & (now < 0.7 * scale * before))
+    if start >= _NEAR:  # a code that had stopped already, or had yet to start, is another change's
+        losers = losers[_may_be_in_use(codes[period == start - 1], before)[losers]]
+        gainers = gainers[_may_be_in_use(codes[period == start], now)[gainers]]
     gainers, losers = (each[np.argsort(-np.abs(change[each]))] for each in (gainers, losers))
     if symptom.trait.sign is Sign.VALUE:
         own = column.labels.index(symptom.trait.text).as_py()
@@ -119,6 +123,12 @@ def leading_cases(rows: np.ndarray, run: tuple[int, int], grid: Grid) -> np.ndar
     scores[MISSING] = 0
     leading = np.argsort(-scores)[: column.distinct // _FEW_CODES + 1][:_MOST_LEADING]
     return np.isin(codes, leading[scores[leading] >= _SURE], kind="table")
+
+
+def _may_be_in_use(codes: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """By code: whether one period's `codes` have it, or may lack it by chance."""
+    expected = usual * len(codes) / max(usual.sum(), 1)
+    return (np.bincount(codes, minlength=len(usual)) > 0) | (expected < _SURELY_USED)
 
 
 def _paired(

@@ -78,7 +78,7 @@ def pages(audience: Audience, review: Review, progress: Progress) -> Pages:
     in_order = sorted(labels, key=lambda label: (len(label) * label.isdecimal(), label))
     units = np.array([labels[label] for label in in_order], int)
     told: dict[int, list[_Told]] = {unit: [] for unit in range(len(column.labels))}
-    for entry in review.entries:
+    for entry in (each for each in review.entries if not each.fault.is_spreadsheets):
         progress.check()
         for unit, each in _tellings(audience, entry, noun):
             told[unit].append(each)

@@ -129,6 +129,10 @@ def sentence(checked: Checked, fault: Fault) -> Statement:
 def advice(fault: Fault) -> str:
     """What its source can do about it."""
     lead = fault.lead
+    if fault.is_spreadsheets:
+        return (
+            "A spreadsheet has rounded the code. Export the file again, and do not save it in one."
+        )
     if lead.trait.since:
         return "Check for a backlog in data entry, or for dates that are filled in or read wrongly."
     if lead.kind is Kind.TRAIT and not lead.rose:

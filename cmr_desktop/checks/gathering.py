@@ -67,6 +67,14 @@ class Cause:
     def overlaps(self, other: "Cause") -> bool:
         return not (self.run and other.run) or _shared(self.run, other.run) > 0
 
+    def switches_apart(self, other: "Cause") -> bool:
+        """Whether each is a switch in one column, between codes of its own."""
+        own, its = self.exchange, other.exchange
+        if not (own and its and own.is_switch and its.is_switch):
+            return False
+        shared = np.intersect1d(np.r_[own.gainers, own.losers], np.r_[its.gainers, its.losers])
+        return self.lead.facet.column is other.lead.facet.column and not len(shared)
+
     def explains(self, other: "Cause") -> bool:
         """Were they at the same sources."""
         if self.run is None or other.run is None:

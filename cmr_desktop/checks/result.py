@@ -1,5 +1,6 @@
 """The faults that were found, and what was examined."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -10,6 +11,7 @@ import numpy as np
 from cmr_desktop.checks.grid import Grid
 from cmr_desktop.checks.runs import Table
 from cmr_desktop.checks.traits import Trait
+from cmr_desktop.records.clinical_codes import SCIENTIFIC
 from cmr_desktop.records.dataset import Column, Dataset
 
 
@@ -67,6 +69,12 @@ class Fault:
     @property
     def lead(self) -> Sighting:
         return self.sightings[0]
+
+    @property
+    def is_spreadsheets(self) -> bool:
+        """Codes were rounded after the extract left its sources, which are not to blame."""
+        gained = self.lead.replacing or (self.lead.trait.text,)
+        return all(re.fullmatch(SCIENTIFIC, code) for code in gained)
 
     @property
     def sources(self) -> list[str]:

@@ -18,6 +18,7 @@ from cmr_desktop.core.workers import cancellable
 from cmr_desktop.records.coding import row_values
 from cmr_desktop.records.dataset import Role
 from cmr_desktop.records.extract import Extract, build_extract
+from cmr_desktop.records.scores import published_scores
 from cmr_desktop.records.spells.making import STAY
 from cmr_desktop.records.uploads import replaying
 
@@ -54,7 +55,7 @@ def _review(extract: Extract, progress: Progress) -> Review:
         choices = extract.choices.without_decisions()
         sent = build_extract(extract.inputs, choices, progress.part(0, 0.1), extract)
     is_late, middle = _late_records(sent), 0.55 if sent.later_uploads else 1
-    now = check(sent.dataset, progress.part(0.1, middle), is_late, _of_history(sent))
+    now = check(sent.dataset, progress.part(0.1, middle), is_late, _unchecked(sent))
     comparison: Comparison | None = None
     if sent.later_uploads:
         before = _before_last_upload(sent, now, is_late, progress.part(middle, 1))
@@ -78,22 +79,24 @@ def _before_last_upload(
     if last.account.corrected or last.account.retired:
         record_id, quiet = table.ledger.record_id, replace(progress, on_report=None)
         before = replaying.replay(table, earlier, record_id, quiet)
-        return check(before.dataset, progress, _late_records(before), _of_history(before))
+        return check(before.dataset, progress, _late_records(before), _unchecked(before))
     rows = np.flatnonzero(table.dataset.uploads < len(table.uploads) - len(last.files))
     is_late = None if is_late is None else is_late[rows]
     # An upload that changed no record put no column right, so only those now at fault matter.
     faulty = {name for fault in now.faults for name in fault.columns}
-    return check(table.dataset.take(rows), progress, is_late, _of_history(table), faulty)
+    return check(table.dataset.take(rows), progress, is_late, _unchecked(table), faulty)
 
 
-def _of_history(extract: Extract) -> list[str]:
+def _unchecked(extract: Extract) -> list[str]:
     """Columns that look at a patient's other records, and so differ near the extract's ends.
 
-    So does a spell's length, since the long ones among the last admissions have not ended.
+    So does a spell's length, since the long ones among the last admissions have not ended. Its
+    scores were recorded by nobody, and any fault in them is found in the codes.
     """
     patient = extract.dataset.or_blank(Role.PATIENT).name
     found = [name for name in extract.frame.names if patient in extract.frame.sources(name)]
-    return [*found, STAY] if extract.choices.spells else found
+    of_spells = STAY, *(score.name for score in published_scores())
+    return [*found, *of_spells] if extract.choices.spells else found
 
 
 def _late_records(extract: Extract) -> np.ndarray | None:

@@ -65,6 +65,24 @@ def test_a_check_of_some_columns_finds_their_faults_and_those_of_whole_records()
     assert {(f.codes, f.run) for f in part.faults} == {(f.codes, f.run) for f in (blank, doubled)}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_seasonal_code_that_is_switched_in_summer_is_found_from_then(seed):
+    frame = network(np.random.default_rng(seed), 24, 110, 60, own_codes=True, outbreaks=0)
+    frame.loc[(frame["Read Code"] == "H01..") & (weeks_of(frame) >= 80), "Read Code"] = "H99.."
+    (fault,) = checked_frame(frame).faults
+    assert (fault.lead.replaced, fault.lead.replacing) == (("H01..",), ("H99..",))
+    assert fault.sources == ["Alpha"] and fault.run == (80, 110)
+
+
+def test_a_code_that_a_spreadsheet_rounded_is_no_part_of_a_later_switch_and_nobodys_fault():
+    frame = network(np.random.default_rng(0), 24, 52, 100, own_codes=True, outbreaks=0)
+    for old, new, week in (("H04..", "1.24075E+15", 50), ("H07..", "H99..", 51)):
+        frame.loc[(frame["Read Code"] == old) & (weeks_of(frame) >= week), "Read Code"] = new
+    found = {f.lead.replacing: f for f in checked_frame(frame).faults}
+    assert found["H99..",].lead.replaced == ("H07..",) and not found["H99..",].is_spreadsheets
+    assert found["1.24075E+15",].is_spreadsheets
+
+
 def test_with_two_sources_the_one_that_changed_is_at_fault():
     frame = honest().drop(columns=["Practice", "Region"])
     frame = frame[frame["Clinical System"] != "Gamma"].copy()
