@@ -76,9 +76,12 @@ def test_a_release_carries_qts_source_and_notices_or_says_that_it_may_not_be_pas
     for name in qt_source.archive_names():
         with tarfile.open(tmp_path / name, "w:xz") as archive:
             archive.add(notice, "qt/src/3rdparty/zlib/LICENSE")
+            archive.add(notice, "qt/src/svg/XSVG_LICENSE.txt")
+            archive.add(notice, "qt/src/corelib/text/qt_attribution.json")
+            archive.add(notice, "qt/LICENSES/Unicode-3.0.txt")
             archive.add(notice, "qt/tests/auto/3rdparty/LICENSE")
     qt_source.add(qt_source.archives_in(tmp_path), program)
-    assert (program / "THIRD-PARTY-LICENCES.txt").read_text().count("zlib's notice") == 3
+    assert (program / "THIRD-PARTY-LICENCES.txt").read_text().count("zlib's notice") == 4 * 3
     assert len(list((program.parent / "qt-source").iterdir())) == 3
     qt_source.add([], program)
     assert "--qt-source" in (program / "NOT-FOR-DISTRIBUTION.txt").read_text()

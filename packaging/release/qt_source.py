@@ -7,7 +7,12 @@ import tarfile
 from importlib.metadata import version
 from pathlib import Path
 
-_NOTICE = re.compile(r"(?i)(?!.*/(tests|examples)/).*/3rdparty/.*(licen[cs]e|copying)[^/]*")
+# Borrowed code lies outside `3rdparty` too. An attribution names its owners, and its licence's text
+# is beside it or in `LICENSES`.
+_NOTICE = re.compile(
+    r"(?i)(?!.*/(tests|examples)/)(.*/3rdparty/.*(licen[cs]e|copying)[^/]*|"
+    r".*/(qt_attribution\.json|(LICENSES/[^/]*|[^/]*licen[cs]e)\.txt))"
+)
 
 
 def archive_names() -> list[str]:
