@@ -49,7 +49,9 @@ _OF_SITES = (
 )
 _OF_FUNNELS = (
     "Funnel plots compare square roots of observed over expected. Their limits add a variance "
-    "between units, estimated with the highest and lowest tenth pulled in (Spiegelhalter, 2005)."
+    "between units, estimated with the highest and lowest tenth pulled in (Spiegelhalter, 2005). "
+    "Expected events leave out the unit’s own effect, and allow for the ways in which its patients "
+    "differ. A regression’s funnels use all the records, and those of trees the test records."
 )
 _STUDY_METHOD = (
     "The study repeats the paper’s comparison on synthetic records whose true risks are known. In "
@@ -73,9 +75,10 @@ def chapter(run: PredictionRun | Study, extract: Extract | None) -> Chapter:
     if isinstance(run, Study):
         return _of_study(run)
     files = (("Validation file", run.validation), ("Scored file", run.scoring))
+    found = findings.findings(run)
     return Chapter(
         TITLE,
-        findings.findings(run),
+        found,
         [item for item in _items(run) if item.exhibits],
         _method(run),
         [_LIMITATION],
@@ -86,6 +89,7 @@ def chapter(run: PredictionRun | Study, extract: Extract | None) -> Chapter:
             for each in run.settings.outcomes
         ],
         inputs=[(name, sha256) for name, later in files if later for sha256 in later.hashes],
+        answers=findings.answers_among(found),
     )
 
 

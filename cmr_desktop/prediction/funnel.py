@@ -41,7 +41,13 @@ class Funnel:
 
     @property
     def has_outliers(self) -> bool:
-        return bool((np.abs(self.scores) > ALARM_Z).any())
+        return bool(self.outliers)
+
+    @property
+    def outliers(self) -> set[tuple[str, str, bool]]:
+        """Each one's column and name, and whether it is above the limits."""
+        pairs = zip(self.units, self.scores.tolist(), strict=True)
+        return {(self.column, unit, score > 0) for unit, score in pairs if abs(score) > ALARM_Z}
 
     def _errors(self, expected: np.ndarray) -> np.ndarray:
         return np.sqrt(self.noise / (4 * np.where(expected > 0, expected, np.nan)) + self.spread**2)

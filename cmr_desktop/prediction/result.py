@@ -18,6 +18,7 @@ from cmr_desktop.prediction.terms import Term
 from cmr_desktop.prediction.trees import Trees
 from cmr_desktop.prediction.trial import Representation, Scorecard
 from cmr_desktop.records.choices import Choices
+from cmr_desktop.records.dataset import Column
 
 MATTERS = 0.01  # the smallest gap in AUC that is worth preferring a model for
 
@@ -205,6 +206,7 @@ class Scoring:
     shifted: tuple[str, ...]
     unseen: dict[str, int]  # records that differ in a column that had one value in training
     contrast: Contrast | None
+    keys: tuple[Column, ...] = ()  # by which a record can be found: its ID, site and date
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,12 @@ from numpy.typing import ArrayLike
 from cmr_desktop.core.counts import Counted, fewer
 from cmr_desktop.prediction.result import LaterOutcome, OutcomeResult, PredictionRun, Step, Tested
 
-RATIO_STEP = 0.05  # a finer observed over expected could give the count of events back
+_MANY_EVENTS = 500
+
+
+def ratio_step(events: Counted) -> float:
+    """A finer observed over expected could give the count of events back."""
+    return 0.01 if events.records.min() >= _MANY_EVENTS else 0.05
 
 
 def modelled_sides(run: PredictionRun, result: OutcomeResult) -> tuple[Counted, Counted]:

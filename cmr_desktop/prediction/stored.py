@@ -91,7 +91,8 @@ _CLASSES: Classes = {
     "prediction.Scorecard": (Scorecard, "measures problems important influence used_ridge"),
     "prediction.Scored": (Scored, "outcome model risks funnels"),
     "prediction.Scoring": (Scoring,
-        "source hashes attendance source_rows uploads outcomes repeated shifted unseen contrast"),
+        "source hashes attendance source_rows uploads outcomes repeated shifted unseen contrast "
+        "keys"),
     "prediction.Shortage": (Shortage,
         "ABSENT NO_EVENTS NO_OTHERS BLANK_OTHERS FEW_EVENTS FEW_OTHERS"),
     "prediction.SimulationSettings": (SimulationSettings, "scenarios rows repeats seed"),

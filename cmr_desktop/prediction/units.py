@@ -8,14 +8,16 @@ import numpy as np
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.learning.metrics import logistic
 from cmr_desktop.prediction.calibration import clustering_of, log_odds_of, shift_to_total
+from cmr_desktop.prediction.case_mix import uneven_terms, with_case_mix
 from cmr_desktop.prediction.counting import Tally
 from cmr_desktop.prediction.funnel import FEWEST_EXPECTED, Funnel, centre_and_spread
-from cmr_desktop.prediction.preparation import Category
+from cmr_desktop.prediction.preparation import Category, Predictors
 from cmr_desktop.prediction.regression import Regression
 from cmr_desktop.prediction.trees import Trees
-from cmr_desktop.prediction.trial import Representation
+from cmr_desktop.prediction.trial import Representation, parts_of
 from cmr_desktop.records.agreement import determines
-from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
+from cmr_desktop.records.coding import row_values, spread
+from cmr_desktop.records.dataset import BLANK_VALUE, MISSING, Column, ColumnType, Dataset, Role
 from cmr_desktop.records.meaning.headings import Heading
 
 MOST_UNITS = 2000
@@ -25,7 +27,8 @@ _OF_CARE = (
     r"cent(re|er)|consult\w*|physician|surgeon|department|division|directorate|organi[sz]ation|"
     r"region|ccg|icb|pcn|board"
 )
-_EXCEPTIONS = 0.05
+_EXCEPTIONS, _SAMPLE = 0.05, 10_000
+_AGE_LIMITS = (1, 16, 18, 65, 80)  # by which services are divided, and no smooth curve follows
 
 
 def usual_units(dataset: Dataset) -> list[str]:
@@ -64,7 +67,8 @@ def funnels_of(
         if not 2 <= len(parts) <= MOST_UNITS:
             continue
         risks = representation.risks(model, dataset, progress) if risks is None else risks
-        fair = _without_own_effect(representation, model, dataset, dataset[name], risks, progress)
+        unit = dataset[name]
+        fair = _without_own_effect(representation, model, dataset, unit, risks, events, progress)
         expected = np.array([fair[rows].sum() for rows in parts.values()]).clip(1e-9)
         if np.count_nonzero(expected >= FEWEST_EXPECTED) < 2:
             continue
@@ -97,6 +101,7 @@ def _without_own_effect(
     dataset: Dataset,
     unit: Column,
     risks: np.ndarray,
+    events: np.ndarray,
     progress: Progress,
 ) -> np.ndarray:
     """A model that knows the hospital expects a poor one to be poor, and would find none.
@@ -112,4 +117,31 @@ def _without_own_effect(
     log_odds = log_odds_of(
         representation.risks(model, replace(dataset, columns=levelled), progress)
     )
+    if others := tuple(each for each in inputs if each.name not in alike):
+        terms = _uneven(Predictors(others), dataset, unit, progress)
+        if terms.size:
+            log_odds = with_case_mix(log_odds, terms, events)
     return logistic(log_odds + shift_to_total(log_odds, float(risks.sum())))
+
+
+def _uneven(
+    predictors: Predictors, dataset: Dataset, unit: Column, progress: Progress
+) -> np.ndarray:
+    """Each record's values of the terms in which the units' patients differ most.
+
+    A blank tells how a unit records, and must not excuse it.
+    """
+    blanks = [at for at, term in enumerate(predictors.terms) if term.level == BLANK_VALUE]
+
+    def terms(rows: np.ndarray) -> np.ndarray:
+        part = dataset.take(rows)
+        found, age = predictors.prepare(part, progress).expanded, part.or_blank(Role.AGE)
+        found[:, blanks] = 0
+        if age.values is None:
+            return found
+        return np.c_[found, row_values(age)[:, None] >= _AGE_LIMITS]
+
+    sample = spread(len(dataset), _SAMPLE)
+    if not len(places := uneven_terms(terms(sample), unit.codes[sample])):
+        return np.zeros((len(dataset), 0))
+    return np.concatenate([terms(part)[:, places] for part in parts_of(dataset)])

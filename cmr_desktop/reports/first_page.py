@@ -19,7 +19,7 @@ from cmr_desktop.reports.document import (
 )
 from cmr_desktop.reports.parts import Part
 
-_FULL_CHART, _SMALLEST_CHART = 200, 105  # heights in points
+_FULL_CHART, _SMALLEST_CHART = 200, 130  # heights in points
 
 
 @dataclass(frozen=True, eq=False)

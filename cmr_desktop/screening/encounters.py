@@ -10,6 +10,7 @@ from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.learning.people import linked
 from cmr_desktop.records.agreement import agreement
+from cmr_desktop.records.choices import Spells
 from cmr_desktop.records.coding import matching, row_values
 from cmr_desktop.records.dataset import MISSING, Column, ColumnType, Dataset, Role
 from cmr_desktop.records.extract import Extract
@@ -18,6 +19,7 @@ from cmr_desktop.records.meaning.findings import OLDEST_AGE
 from cmr_desktop.records.meaning.headings import Heading, family
 from cmr_desktop.records.shaping.frame import Frame
 from cmr_desktop.records.shaping.grouping import LARGEST_GROUP, group
+from cmr_desktop.records.spells.fields import find_columns
 from cmr_desktop.screening.settings import ScreenSettings
 
 # The lowest age of each band. The paper names one of them: 4 to 8.
@@ -25,10 +27,11 @@ _BANDS = {
     0: "Under 1", 1: "1 to 3", 4: "4 to 8", 9: "9 to 12", 13: "13 to 17",
     18: "18 to 39", 40: "40 to 64", 65: "65 to 79", 80: "80 and over",
 }  # fmt: skip
-_ENCOUNTER = (
-    r"^(\w+ )?(encounter|enc|spell|visit|admission|hadm|stay|attendance|episode|consultation)"
+_ID = (
+    r"(encounter|enc|spell|visit|admission|hadm|stay|attendance|episode|consultation)"
     r" ?(id|key|no|nbr|num|number|ref|identifier)$"
 )
+_ENCOUNTER = rf"^(\w+ )?{_ID}"
 _BARE_ENCOUNTER = r"^(encounter|spell|visit|admission|stay|attendance|episode|consultation)$"
 _POSITION = r"seq|sequence|position|pos|order|rank|priority"
 _LEADING = r"(?i)(principal|primary|main)( .*)?"
@@ -55,8 +58,10 @@ def encounter_key(extract: Extract, settings: ScreenSettings) -> str:
 
 
 def id_columns(frame: Frame) -> list[Column]:
-    """Those that are headed as an encounter's ID."""
-    return [each.column for each in frame.columns if Heading.of(each.name).says(_ENCOUNTER)]
+    """Those that are headed as an encounter's ID. An episode's number within a spell is none."""
+    spell = find_columns(frame, Spells()).get("spell")
+    headed = (c.column for c in frame.columns if c.name == spell or Heading.of(c.name).says(_ID))
+    return [column for column in headed if column.distinct > min(len(frame) / 2, _FEWEST_KEYS)]
 
 
 def _is_key(column: Column, dataset: Dataset) -> bool:

@@ -30,7 +30,7 @@ _MOST_MADE, _MOST_BLANKED = 2 / 3, 0.5  # of a column's blanks, and of the cases
 class Reason(StrEnum):
     IS_LABEL = "it is the label"
     IS_PRINCIPAL = "the principal diagnosis gives the answer away"
-    IS_GROUPER = "a DRG or HRG is worked out from the principal diagnosis"
+    IS_GROUPER = "a DRG, an HRG or a comorbidity score is worked out from the diagnoses"
     FOLLOWS_PRINCIPAL = "it follows from the principal diagnosis, as a DRG does"
     BLANKS_TELL = "with the label’s codes removed, its blanks would give the answer away"
 

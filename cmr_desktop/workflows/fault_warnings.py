@@ -31,6 +31,7 @@ class FaultWarning(Finding):
     entries: tuple[Entry, ...]  # the worst first
     alert: Alert | None = None  # the weekly alert that they may explain
     summary: str = ""  # in one line, for a tab whose room is its result's
+    again: str = ""  # for a report that has just told of the same faults
 
 
 def fault_warnings(project: Project, review: Review) -> dict[str, list[FaultWarning]]:
@@ -98,7 +99,8 @@ def _warning(result: str, entries: Sequence[Entry]) -> list[FaultWarning]:
     said = Statement.of(f"{start}. {which}{{fault}}", fault=fault)
     kinds = [*dict.fromkeys(_in_brief(entry.fault) for entry in entries)]
     summary = f"{start}: {'; '.join(kinds[:2])}{'; and others' if kinds[2:] else ''}."
-    return [FaultWarning(said, Severity.CAUTION, tuple(entries), summary=summary)]
+    again = f"The same open {'faults touch' if entries[1:] else 'fault touches'} {result}."
+    return [FaultWarning(said, Severity.CAUTION, tuple(entries), summary=summary, again=again)]
 
 
 def _in_brief(fault: Fault) -> str:

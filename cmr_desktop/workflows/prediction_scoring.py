@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.tables import Field, Kind, Table
 from cmr_desktop.learning.people import linked
 from cmr_desktop.learning.splits import patient_groups
 from cmr_desktop.prediction.counting import Attendance
@@ -24,10 +25,11 @@ from cmr_desktop.prediction.result import OutcomeResult, PredictionRun, Scored, 
 from cmr_desktop.prediction.settings import Model, Outcome
 from cmr_desktop.prediction.units import funnels_of
 from cmr_desktop.records.coding import row_values
-from cmr_desktop.records.dataset import Dataset
+from cmr_desktop.records.dataset import Column, Dataset, Role
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.spells.making import DIED, READMISSION
-from cmr_desktop.reports.confidential import write_confidential
+from cmr_desktop.reports.confidential import write_exact
+from cmr_desktop.screening.encounters import id_columns
 from cmr_desktop.workflows.prediction_uses import FEWEST_TO_VALIDATE, origins, require_usable
 
 
@@ -62,6 +64,7 @@ def score(
         shifted=shifted_columns(at_risk, run.representation.predictors, run.strange_shares),
         unseen=unseen_counts(at_risk, run.constants),
         contrast=against_training(run, at_risk, groups, progress),
+        keys=_keys(extract),
     )
     return replace(run, scoring=scoring)
 
@@ -81,8 +84,22 @@ def risk_records(run: PredictionRun) -> pa.Table:
 
 
 def export_risks(run: PredictionRun, extract: Extract, path: Path, progress: Progress) -> Path:
+    assert run.scoring is not None
     progress.report(0, "Writing the risks")
-    return write_confidential(path, [risk_records(run)], extract.files_read)
+    records = risk_records(run)
+    fields = [
+        Field(name, Kind.RECORD, each.to_numpy(), style=".6f" if "risk" in name else "d")
+        for name, each in zip(records.column_names, records.columns, strict=True)
+    ]
+    table = Table("Risks", (*fields, *(key.field() for key in run.scoring.keys)))
+    return write_exact(table, np.arange(len(records)), path, extract.files_read, progress)
+
+
+def _keys(extract: Extract) -> tuple[Column, ...]:
+    dataset = extract.dataset
+    ids = [column for column in id_columns(extract.frame) if column.name in dataset.names]
+    others = filter(None, map(dataset.with_role, (Role.PRACTICE, Role.DATE)))
+    return (*(dataset[column.name] for column in ids[:1]), *others)
 
 
 def _cannot_have(run: PredictionRun, outcome: Outcome, dataset: Dataset) -> np.ndarray:

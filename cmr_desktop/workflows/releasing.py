@@ -67,7 +67,11 @@ class Releasable:
 
 
 def releasable(
-    project: Project, table: Table, rows: np.ndarray | None = None, audit: Sequence[AuditEntry] = ()
+    project: Project,
+    table: Table,
+    rows: np.ndarray | None = None,
+    audit: Sequence[AuditEntry] = (),
+    progress: Progress | None = None,
 ) -> Releasable:
     """Its exhibit is counted afresh under the project's rule. Given `rows`, only those are kept."""
     if not (exhibit := table.exhibit):
@@ -77,7 +81,7 @@ def releasable(
     settings = settings_of(project)
     release = release_of(project, settings.rule, settings.approved)
     describe = partial(release.show, exhibit, with_figure=True)
-    shown = release.audited(describe, register_of(audit), Progress())
+    shown = release.audited(describe, register_of(audit), progress or Progress())
     if shown is None:
         raise InputError("That concerns too few patients to be released.")
     about = _about(project, release, exhibit, shown.title)

@@ -25,7 +25,7 @@ from cmr_desktop.workflows import checking
 from cmr_desktop.workflows.analyses import ANALYSES, BY_ID, Analysis
 from cmr_desktop.workflows.audit_section import AUDIT, AUDIT_TITLE, audit_section
 from cmr_desktop.workflows.fault_warnings import fault_warnings
-from cmr_desktop.workflows.faults_beside import with_faults
+from cmr_desktop.workflows.faults_beside import told_once, with_faults
 
 NOTHING_TO_REPORT = "There is nothing to report yet. Open an extract first."
 # Those that the user can leave out.
@@ -104,7 +104,7 @@ def make_report(
     later = project.extract.later_uploads if project.extract else ()
     warnings = import_warnings(project.extract, later[-1].notes if later else ())
     review = checking.review(project.extract, progress) if project.extract else None
-    of_faults = fault_warnings(project, review) if review else {}
+    of_faults = told_once(fault_warnings(project, review) if review else {}, (a.id for a in wanted))
     terms = rule, settings.approved
     if (
         earlier
@@ -124,7 +124,7 @@ def make_report(
                 done / len(wanted), "Applying disclosure control" if rule else "Counting"
             )
             chapters = (
-                with_faults(analysis.chapter(project, r), of_faults.get(analysis.id, ()))
+                with_faults(analysis.chapter(project, r), of_faults[analysis.id])
                 for r in results[analysis.id]
             )
             parts[analysis.id] = [

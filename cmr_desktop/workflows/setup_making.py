@@ -10,6 +10,7 @@ import pyarrow as pa
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.files import refuse_input
 from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.wording import counted
 from cmr_desktop.project.project import Project
 from cmr_desktop.project.setup import Setup, write_setup
 from cmr_desktop.records.choices import Choice, Choices, CodeList, Join, Titles
@@ -78,7 +79,7 @@ def _of_these_records(choices: Choices) -> Iterator[str]:
     if any(titles.path for titles in choices.titles):
         yield "titles from a lookup file"
     if choices.repairs:
-        yield "the repairs for faults"
+        yield f"{counted(len(choices.repairs), 'repair')} (the Checks tab finds the faults again)"
 
 
 class _Sieve:

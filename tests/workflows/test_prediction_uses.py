@@ -174,6 +174,24 @@ def test_a_specialty_is_not_blamed_for_taking_only_emergencies():
     assert naming_the_same(extract.dataset["Specialty"], [*columns]) == ["Specialty", "Division"]
 
 
+@pytest.mark.parametrize("worse", [0, 0.7])
+def test_a_specialty_that_stands_for_its_patients_is_judged_by_its_own_effect(worse):
+    """Surgery has nearly all the planned admissions, and Paediatrics all the children."""
+    rng, rows = np.random.default_rng(3), 20_000
+    age, is_planned = rng.integers(0, 90, rows), rng.random(rows) < 0.3
+    others = rng.choice(["Bone", "Brain", "Chest", "Gut", "Heart", "Kidney", "Skin"], rows)
+    is_surgical = is_planned ^ (rng.random(rows) < 0.02)
+    specialty = np.where(age < 16, "Paediatrics", np.where(is_surgical, "Surgery", others))
+    log_odds = -1.6 - 0.8 * is_planned + 0.6 * (age < 16) + 0.01 * (age - 50)
+    events = rng.random(rows) < expit(log_odds + worse * (specialty == "Heart"))
+    columns = {"Age": age, "Planned": 1 * is_planned, "Specialty": specialty, "Event": 1 * events}
+    settings = SETTINGS.but(models=[Model.LASSO], important=())
+    (found,) = compare(extract_of(pd.DataFrame(columns)), settings, QUIET).outcomes[0].funnels
+    truth = pd.Series(expit(log_odds)).groupby(specialty).sum().to_numpy()
+    assert worse or found.expected == pytest.approx(truth, rel=0.1)
+    assert np.array(found.units)[abs(found.scores) > 3.09].tolist() == ["Heart"] * bool(worse)
+
+
 def test_testing_starts_on_the_chosen_date(frame):
     extract, by_date = extract_of(frame[:2000]), SETTINGS.but(split_date="Admission date")
     ((_, _, trial),) = repeats(extract, by_date.but(test_from="2024-07-01"), QUIET)

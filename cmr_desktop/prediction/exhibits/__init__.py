@@ -3,7 +3,7 @@
 from cmr_desktop.prediction.exhibits.accuracy import assessed, models, outcomes, roc, threshold
 from cmr_desktop.prediction.exhibits.contrasts import baseline, differences, sides
 from cmr_desktop.prediction.exhibits.controls import balance
-from cmr_desktop.prediction.exhibits.funnels import funnel
+from cmr_desktop.prediction.exhibits.funnels import expected, funnel
 from cmr_desktop.prediction.exhibits.insides import effects, equation, odds_ratios, variables
 from cmr_desktop.prediction.exhibits.records import (
     description,
@@ -23,7 +23,7 @@ from cmr_desktop.prediction.exhibits.risks import (
 
 __all__ = [
     "assessed", "balance", "baseline", "benefit", "calibration", "description", "differences",
-    "effects", "equation", "flow", "funnel", "left_out", "missing", "models", "odds_ratios",
-    "outcomes", "roc", "sample_size", "sides", "sites", "subgroup_accuracy",
+    "effects", "equation", "expected", "flow", "funnel", "left_out", "missing", "models",
+    "odds_ratios", "outcomes", "roc", "sample_size", "sides", "sites", "subgroup_accuracy",
     "subgroup_slopes", "subgroups", "threshold", "variables",
 ]  # fmt: skip

@@ -43,9 +43,9 @@ from cmr_desktop.prediction.measures import FEWEST_REPEATS_FOR_SPREAD, RECALL, S
 from cmr_desktop.prediction.result import LaterOutcome, OutcomeResult, PredictionRun, Step, Tested
 from cmr_desktop.prediction.settings import Model
 from cmr_desktop.prediction.sides import (
-    RATIO_STEP,
     among_tested,
     modelled_sides,
+    ratio_step,
     smaller_tested_side,
 )
 
@@ -128,7 +128,7 @@ def assessed(audience: Audience, run: PredictionRun, tested: Tested) -> Draft:
     slopes = [each.calibration_slope for each in found]
     slope, *ends = estimate_columns("Slope", slopes, behind, 2)
     ratios = estimate_columns("Ratio", [each.ratio for each in found], behind, 2)
-    overall, *bounds = (replace(each, step=RATIO_STEP) for each in ratios)
+    overall, *bounds = (replace(each, step=ratio_step(behind)) for each in ratios)
     areas = estimate_columns(AUC, [each.auc for each in found], behind, places)
     columns: list[DraftColumn] = [Words("Model", list(tested.assessments)), *areas]
     calibrated = (
@@ -138,7 +138,7 @@ def assessed(audience: Audience, run: PredictionRun, tested: Tested) -> Draft:
         *bounds,
     )
     note = "The calibration slope and the ratio are ideally 1. Intervals are 95%."
-    note += "" if audience.is_exact else f" The ratio is to the nearest {RATIO_STEP}."
+    note += "" if audience.is_exact else f" The ratio is to the nearest {ratio_step(behind)}."
     if not isinstance(tested, LaterOutcome):
         title = title_of(audience, "Discrimination and calibration", tested)
         return Draft(title, [*columns, *calibrated], f"From the first split. {note}")

@@ -24,7 +24,7 @@ from cmr_desktop.prediction.settings import Model
 from cmr_desktop.prediction.terms import Term
 
 RECORDS, EVENTS, RATIO = "Records", "Records with the outcome", "Observed over expected"
-_STEPS_OF_A_MEAN = np.array([0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000])
+_STEPS_OF_A_MEAN = np.array([0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000])
 _MOST_NAMED = 6
 
 
@@ -118,8 +118,9 @@ def mean_column(audience: Audience, heading: str, terms: TermSummary, known: Cou
     """It rests on the records that have a value, which may be far fewer than its group."""
     is_number = np.isnan(terms.having)  # a level's cell is blank, not hidden
     behind = Counted(*np.where(is_number, (known.records, known.people), NOBODY.people))
-    style = ",.2f" if audience.is_exact else ",.1f"
-    return Statistic(heading, terms.means, behind, step_of_mean(audience, known.records), style)
+    steps = step_of_mean(audience, known.records)
+    style = ",.2f" if audience.is_exact or (steps[is_number] < 0.1).any() else ",.1f"
+    return Statistic(heading, terms.means, behind, steps, style)
 
 
 def step_of_mean(audience: Audience, records: np.ndarray) -> np.ndarray:

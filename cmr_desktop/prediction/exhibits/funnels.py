@@ -16,7 +16,8 @@ from cmr_desktop.prediction.funnel import (
     WARNING_Z,
     Funnel,
 )
-from cmr_desktop.prediction.result import LaterOutcome, PredictionRun, Scored, Tested
+from cmr_desktop.prediction.result import LaterOutcome, PredictionRun, Scored, Scoring, Tested
+from cmr_desktop.records.dataset import Role
 
 EXPECTED, VERDICT = "Expected", "Against the 99.8% limits"
 _VERDICTS = ("Below", "Within", "Above", "Too few to judge")
@@ -76,3 +77,23 @@ def funnel(
         title, Shape.FUNNEL, table, EXPECTED, (RATIO,), words, "Expected events", RATIO, VERDICT,
         prints_table=True, guides=guides,
     )  # fmt: skip
+
+
+@exhibit("prediction.expected")
+def expected(audience: Audience, scoring: Scoring, scored: Scored) -> Draft | None:
+    """At each site of a scored file, whose outcomes need not be known yet."""
+    if not (site := next((key for key in scoring.keys if key.role is Role.PRACTICE), None)):
+        return None
+    has_risk = ~np.isnan(scored.risks)
+    records, sums = (np.bincount(site.codes[has_risk], w) for w in (None, scored.risks[has_risk]))
+    used = np.array(sorted(np.flatnonzero(records), key=site.label))
+    behind = scoring.attendance.at_least(records[used])
+    columns = (
+        Label("Unit", audience.values(site.name, site.named(used)), behind),
+        Count(RECORDS, behind),
+        Statistic(EXPECTED, sums[used], behind, 1, ",.1f" if audience.is_exact else ",.0f"),
+        Derived("Mean risk", (EXPECTED, RECORDS), ratio, ".1%"),
+    )
+    title = f"Expected by {audience.name(site.name)}: {audience.name(scored.outcome.column)}"
+    note = "Expected is the sum of the risks, with any effect that the model gives the unit itself."
+    return Draft(title, columns, note, blocks=np.zeros(len(used), int), has_totals=True)

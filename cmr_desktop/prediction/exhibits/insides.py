@@ -79,15 +79,11 @@ def readable(result: OutcomeResult, wanted: Model | None = None) -> Model | None
 def odds_ratios(
     audience: Audience, run: PredictionRun, result: OutcomeResult, model: Model
 ) -> Draft:
-    """The inputs that matter most come first."""
-    predictors, influence = run.representation.predictors, result.scorecards[0].influence
-    weights, errors = _weights(run, result, model)
+    """The furthest from 1 come first, since a report prints only some."""
+    predictors, (weights, errors) = run.representation.predictors, _weights(run, result, model)
     terms, (named, behind) = predictors.terms, _support(run, result)
     rows = []
-    sizes = np.array([-influence.get(term.column, 0) for term in terms])
-    is_level = np.array([term.level is not None for term in terms])
-    owners = predictors.owners[: len(terms)]
-    for at in np.lexsort((-np.abs(weights[: len(terms)]), is_level, owners, sizes)):
+    for at in range(len(terms)):
         source, gap, error = predictors[terms[at].column], weights[at], errors[at]
         if isinstance(source, Number) and terms[at].level is None:
             low, high = _round_pair(source)
@@ -100,6 +96,7 @@ def odds_ratios(
             comparison = _comparison(audience, run, terms[at]) if gap else ""
         if gap:
             rows.append((at, comparison, gap, error))
+    rows.sort(key=lambda row: -abs(round(row[2], 2)))
     places, gaps, reach = (np.array([row[at] for row in rows]) for at in (0, 2, 3))
     places, reach = places.astype(int), Z95 * reach
     ratios = {ODDS_RATIO: gaps}
@@ -112,7 +109,7 @@ def odds_ratios(
         Statistic("Log odds", gaps, behind[places], 0.01, "+.3f" if audience.is_exact else "+.2f"),
     )
     note = "Each is with the other inputs held still, and need not be a cause. " + (
-        "LASSO shrinks them towards 1, so they have no intervals; one that is not listed is 1."
+        "LASSO shrinks them towards 1, so they have no intervals. The furthest from 1 come first."
         if model is Model.LASSO
         else "Recalibration has scaled all their logs alike. The 95% intervals take no account "
         "of how the variables were chosen."

@@ -51,6 +51,7 @@ from cmr_desktop.records.coding import count_distinct
 BENEFIT, EVERYONE, THRESHOLD = "Net benefit", "Flag everyone", "Threshold"
 _FOUND, _FLAGGED, _WRONG = "Events found", "Records flagged", "Others flagged"
 SITE, _ENDS = "Site", "From and to are 95% intervals."
+_ROUNDED = " Ratios come from the rounded counts, so an interval that ends near 1 settles nothing."
 _MOST_THRESHOLDS = 20  # in a report
 
 
@@ -124,7 +125,8 @@ def subgroups(audience: Audience, run: PredictionRun, tested: Tested, model: Mod
         *count_columns(run, assessment.subgroup_risks.tally),
     )
     title = title_of(audience, "Subgroups", tested, model)
-    return Draft(title, columns, f"The ratio is ideally 1. {_ENDS}", blocks=_blocks(assessment))
+    note = f"The ratio is ideally 1. {_ENDS}{'' if audience.is_exact else _ROUNDED}"
+    return Draft(title, columns, note, blocks=_blocks(assessment))
 
 
 @exhibit("prediction.subgroup_slopes")
@@ -149,6 +151,7 @@ def sites(audience: Audience, run: PredictionRun, found: SiteValidation) -> Draf
         *count_columns(run, assessment.subgroup_risks.tally),
     )
     note = f"The ratio and the calibration slope are ideally 1. {_ENDS}"
+    note += "" if audience.is_exact else _ROUNDED
     return Draft(title, columns, note, blocks=_blocks(assessment), has_totals=True)
 
 

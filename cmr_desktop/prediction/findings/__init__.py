@@ -1,8 +1,8 @@
 """What a comparison of models found, in sentences."""
 
-from cmr_desktop.core.findings import Finding
+from cmr_desktop.core.findings import Finding, Severity
 from cmr_desktop.prediction.findings.answers import about_matching, basis, leak_check, verdict
-from cmr_desktop.prediction.findings.later import about_scoring, about_validation
+from cmr_desktop.prediction.findings.later import LaterVerdict, about_scoring, about_validation
 from cmr_desktop.prediction.findings.limits import cautions
 from cmr_desktop.prediction.findings.risks import (
     about_funnel,
@@ -15,8 +15,9 @@ from cmr_desktop.prediction.findings.risks import (
 from cmr_desktop.prediction.result import PredictionRun
 
 __all__ = [
-    "about_funnel", "about_matching", "about_scoring", "about_sites", "about_validation", "basis",
-    "benefit", "calibration", "cautions", "findings", "leak_check", "sample_size", "verdict",
+    "about_funnel", "about_matching", "about_scoring", "about_sites", "about_validation",
+    "answers_among", "basis", "benefit", "calibration", "cautions", "findings", "leak_check",
+    "sample_size", "verdict",
 ]  # fmt: skip
 
 
@@ -38,3 +39,9 @@ def findings(run: PredictionRun) -> list[Finding]:
     if run.matching:
         found.append(about_matching(run, run.matching))
     return found
+
+
+def answers_among(found: list[Finding]) -> list[Finding]:
+    """The first outcome's verdict, and how it fared on a later file."""
+    answers = [each for each in found if each.severity is Severity.ANSWER]
+    return answers[:1] + [each for each in answers if isinstance(each, LaterVerdict)][:1]

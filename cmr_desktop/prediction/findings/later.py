@@ -40,15 +40,17 @@ _FALL, _RATIOS, _SLOPES, _FEWEST_EVENTS = 0.03, (0.9, 1.1), (0.8, 1.25), 100
 _MOST_DIFFERENCES = 5
 
 
+class LaterVerdict(Finding):
+    """Whether a model holds up."""
+
+
 def about_validation(run: PredictionRun, validation: Validation) -> list[Finding]:
     found = list(later_cautions(run, validation))
     for later in validation.outcomes:
         found.append(later_verdict(run, validation, later))
         if model := run.result_for(later.outcome).chosen:
             found += (_in_file(validation, each) for each in unfair(later, model))
-        found += (
-            _in_file(validation, each) for each in about_funnels(later.outcome, later.funnels)
-        )
+        found += _about_units(run, validation, later)
     return [*found, *differences(run, validation)]
 
 
@@ -62,7 +64,7 @@ def later_verdict(run: PredictionRun, validation: Validation, later: LaterOutcom
     reading, severity = _reading(now, before)
     events = among_tested(run, later, True, [now.curve.positives])
     others = among_tested(run, later, False, [now.curve.negatives])
-    return Finding.of(
+    return LaterVerdict.of(
         "On {source}, the {model} model of {outcome} {reading}. Its AUC is {now}, against {before} "
         "on its own test records. There were {ratio} events for each that it expected, and the "
         "calibration slope is {slope}. That is from {records}, {events} with the outcome."
@@ -99,8 +101,14 @@ def later_cautions(run: PredictionRun, validation: Validation) -> Iterator[Findi
 def about_scoring(run: PredictionRun, scoring: Scoring) -> list[Finding]:
     found = [scored_verdict(run, scoring, each) for each in scoring.outcomes]
     found += [*scoring_cautions(run, scoring), *differences(run, scoring)]
-    funnels = (said for e in scoring.outcomes for said in about_funnels(e.outcome, e.funnels))
-    return found + [_in_file(scoring, each) for each in funnels]
+    return found + [said for each in scoring.outcomes for said in _about_units(run, scoring, each)]
+
+
+def _about_units(
+    run: PredictionRun, file: Validation | Scoring, own: LaterOutcome | Scored
+) -> list[Finding]:
+    said = about_funnels(own.outcome, own.funnels, run.result_for(own.outcome).funnels)
+    return [_in_file(file, each) for each in said]
 
 
 def scored_verdict(run: PredictionRun, scoring: Scoring, scored: Scored) -> Finding:

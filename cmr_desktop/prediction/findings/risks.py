@@ -1,6 +1,7 @@
 """Whether the risks are right and useful: overall, in subgroups and at each site."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from math import isnan, nan
 
@@ -15,7 +16,6 @@ from cmr_desktop.core.statements import (
     Listed,
     Measure,
     Named,
-    Private,
     Statement,
     Value,
 )
@@ -166,9 +166,17 @@ def about_sites(run: PredictionRun, found: SiteValidation) -> Finding:
     )
 
 
-def about_funnels(outcome: Outcome, funnels: Sequence[Funnel]) -> Iterator[Finding]:
-    """Those with nothing outside their limits share a sentence."""
-    yield from (about_funnel(outcome, each) for each in funnels if each.has_outliers)
+def about_funnels(
+    outcome: Outcome, funnels: Sequence[Funnel], earlier: Sequence[Funnel] = ()
+) -> Iterator[Finding]:
+    """Those with nothing outside their limits share a sentence.
+
+    A unit that an `earlier` funnel has raised an alert for does not raise another.
+    """
+    known = {unit for each in earlier for unit in each.outliers}
+    for each in (each for each in funnels if each.has_outliers):
+        said = about_funnel(outcome, each)
+        yield replace(said, severity=Severity.ANSWER) if each.outliers <= known else said
     if clear := [each for each in funnels if not each.has_outliers]:
         yield Finding.of(
             "Against what the risks of {outcome} predict, nothing is outside the 99.8% limits "
@@ -209,14 +217,19 @@ def about_funnel(outcome: Outcome, found: Funnel) -> Finding:
     ]
     if outside:
         at = int(np.nanargmax(np.abs(scores)))
-        # A report's table has the protected counts.
-        who = found.units[at] if np.count_nonzero(np.abs(scores) > ALARM_Z) > 1 else "It"
-        figures = f"{who} had {found.tally.events[at]:,} events"
+        is_one = np.count_nonzero(np.abs(scores) > ALARM_Z) == 1
+        events = found.tally.with_outcome[[at]]
+        figures = Statement.of(
+            "{who} had {events} for {expected} expected. ",
+            who="It" if is_one else partial(unit, at),
+            events=Amount.of(events, "event"),
+            expected=Measure(float(found.expected[at]), events, 1, ",.0f"),
+        )
         outside.append(
             Statement.of(
                 "{furthest}Look first at coding, and at differences in patients that the model "
                 "lacks.",
-                furthest=Private(f"{figures} for {found.expected[at]:,.0f} expected. "),
+                furthest=lambda audience: figures if audience.allows(events).all() else "",
             )
         )
     if judged < FEWEST_FOR_SPREAD:

@@ -5,7 +5,7 @@ from cmr_desktop.core.findings import Finding, Severity
 from cmr_desktop.core.statements import Measure, Statement, Value
 from cmr_desktop.learning.metrics import Estimate
 from cmr_desktop.prediction.result import PredictionRun, Tested
-from cmr_desktop.prediction.sides import RATIO_STEP, smaller_tested_side
+from cmr_desktop.prediction.sides import ratio_step, smaller_tested_side
 
 
 def caution_of(template: str, **values: Value) -> Finding:
@@ -26,7 +26,7 @@ def of_one_split(run: PredictionRun, tested: Tested, area: Estimate) -> Value:
 
 def ratio_of(found: Estimate, behind: Counted) -> Value:
     """Two decimals would pass a report's coarse figure off as exact."""
-    ratio = Measure(found.value, behind, RATIO_STEP, ".2f", found.low, found.high)
+    ratio = Measure(found.value, behind, ratio_step(behind), ".2f", found.low, found.high)
     coarse = Statement("about {ratio}", {"ratio": ratio})
     return lambda audience: (
         coarse if not audience.is_exact and audience.allows(behind).all() else ratio

@@ -28,7 +28,7 @@ _BODIES_AND_KINDS = (
     rf"({headings.PLACE}|{headings.SITE}|ethnic\w*|race|language|religion|nationality|"
     r"special[ti]+y|department|system|supplier|vendor)( (name|code|id|group|category|desc\w*))*$"
 )
-_ANSWERS = (BLANK_VALUE, "", "yes", "none", "nil", "n/a", "unknown")
+_ANSWERS = (BLANK_VALUE, "", "yes", "none", "nil", "n/a", "unknown", "day case")
 _CODE = re.compile(
     r"(?!.*[^\W\d_]{4})\S*[\d*]\S*|(?=.*\d)\w{5}|"  # few letters together, and a digit
     r"(?=.{5}$)\w{1,3}\.+|Xa\w{3}|[XY](?=.*[A-Z])(?=.*[a-z])\w{4}"  # Read codes that have none

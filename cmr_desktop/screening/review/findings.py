@@ -93,7 +93,7 @@ def verdict(run: ScreenRun) -> Finding:
         else:
             template = _ESTIMATED
         values: dict[str, Value] = {
-            "condition": Typed(run.condition),
+            "condition": _among_whom(run),
             "confirmed": _amount(run, review.said(Answer.YES) & review.on(Side.UNCODED), "case"),
             "sample": _amount(run, review.sampled(Side.UNCODED)),
             "more": Private(f"{FEWEST_DRAWN - missed.decided} more", "more"),
@@ -103,6 +103,11 @@ def verdict(run: ScreenRun) -> Finding:
         return Statement(template, {k: v for k, v in values.items() if f"{{{k}}}" in template})
 
     return Finding.of("{sentence}", Severity.ANSWER, sentence=sentence)
+
+
+def _among_whom(run: ScreenRun) -> Value:
+    ages = f" in patients under {run.settings.under_age}" if run.settings.under_age else ""
+    return Statement.of("{condition}{ages}", condition=Typed(run.condition), ages=ages)
 
 
 def corrected(run: ScreenRun) -> Finding | None:
@@ -164,7 +169,7 @@ def outlook(run: ScreenRun) -> Finding | None:
 
 
 def about_reviewers(run: ScreenRun) -> Finding | None:
-    """A report has the figures in a table, where a small count can be hidden."""
+    """A report has kappa in a table, which hides it if it would give a small count back."""
     if not (pairs := pairs_of(run.review)):
         return None
     pair, disputed = pairs[0], len(run.review.disputed())
@@ -173,8 +178,19 @@ def about_reviewers(run: ScreenRun) -> Finding | None:
         f"{counted(len(pair.rows), 'encounter')}: kappa {pair.kappa.describe('.2f')}. "
         + (f"Still to settle: {disputed:,}." if disputed else "None is left to settle.")
     )
-    instead = "Some encounters were read by more than one reviewer."
-    return Finding.of("{said}", Severity.DETAIL, said=Private(said, instead))
+
+    def sentence(audience: Audience) -> Value:
+        if audience.is_exact:
+            return said
+        counting = audience.once(Counting, run.cohort)
+        both, agreed = (counting.each([rows]) for rows in (pair.rows, pair.rows[~pair.differs]))
+        return Statement.of(
+            "Two reviewers both read {both}, and agreed on {agreed}.",
+            both=Amount.of(both, "encounter"),
+            agreed=Amount.of(agreed, ""),
+        )
+
+    return Finding.of("{sentence}", Severity.DETAIL, sentence=sentence)
 
 
 def _limits(run: ScreenRun) -> list[Finding]:

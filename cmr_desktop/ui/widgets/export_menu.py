@@ -217,10 +217,10 @@ class ExportMenu:
         wanted = None if len(rows) == len(table) else rows
         audit = tuple(self._workspace.history.audit)
 
-        def work(_: Progress) -> tuple["Releasable", Any]:
+        def work(progress: Progress) -> tuple["Releasable", Any]:
             from cmr_desktop.workflows.releasing import releasable  # it would slow the start
 
-            found = releasable(project, table, wanted, audit)
+            found = releasable(project, table, wanted, audit, progress)
             return found, use(found)
 
         def check(result: tuple["Releasable", Any]) -> None:

@@ -8,6 +8,7 @@ from cmr_desktop.core.drafts import Plot
 from cmr_desktop.core.exhibits import Exhibit
 from cmr_desktop.core.findings import Finding, Severity, warnings_in
 from cmr_desktop.core.tables import Table
+from cmr_desktop.core.wording import counted
 from cmr_desktop.prediction import exhibits, findings
 from cmr_desktop.prediction.exhibits.insides import INFLUENCE
 from cmr_desktop.prediction.result import PredictionRun, Scored, Tested
@@ -71,7 +72,8 @@ class FunnelPanel(ChartPanel):
         run, owner = self._shown
         found = owner.funnels[self.which.currentIndex()]
         said = findings.about_funnel(owner.outcome, found)
-        self.show_figure(exhibits.funnel(run, owner, found).plot(), str(said))
+        basis = f"It counts {counted(int(found.tally.records.sum()), 'record')}."
+        self.show_figure(exhibits.funnel(run, owner, found).plot(), f"{said} {basis}")
 
 
 class TableChooser(TableView):

@@ -46,6 +46,8 @@ class ScoringPage(QWidget):
         self.differences, self.funnels = TableView(workspace, "Differences"), FunnelPanel(workspace)
         self.details = QTabWidget()
         self.details.tabBar().setAccessibleName("About the scored file")
+        self.expected = TableView(workspace, "Expected events")
+        add_page(self.details, "By site", self.expected)
         add_page(self.details, "Differences", self.differences)
         add_page(self.details, "Funnel plots", self.funnels)
         actions = row(self.file_button, self.open_button, self.model, STRETCH, self.export_button)
@@ -87,6 +89,10 @@ class ScoringPage(QWidget):
             advise(self.caution, self, list(scoring_cautions(run, scoring)))
             self.differences.caption.setText(" ".join(map(str, differences(run, scoring))))
             self.differences.show_table(exhibits.differences(run, scoring).table())
+            by_site = exhibits.expected(scoring, scored).table()
+            self.expected.caption.setText("The events that the risks add up to at each site.")
+            self.expected.show_table(by_site)
+            self.details.setTabVisible(0, bool(by_site.fields))
             self.funnels.show_funnels(run, scored)
         self._scored = scored
 
