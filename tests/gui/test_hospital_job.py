@@ -75,8 +75,10 @@ def test_the_hospital_audit(window, missed, monkeypatch, tmp_path):
         user.presses("Export")
     (page,) = tmp_path.glob("pack/*/report.html")
     report = " ".join(text_of(page.name, page.read_bytes()).split())
-    assert "limits: SYD" in report.partition("Figure 1")[0]
-    for needed in ("holds up", "TRIPOD+AI", "Quan", "Agreement between reviewers", "IG-2041"):
+    findings = report.partition("About this report")[0]
+    assert re.search(r"limits: SYD\. It had about \d+ events for \d+ expected", findings)
+    assert "holds up" in findings and "agreed on about 10" in report
+    for needed in ("TRIPOD+AI", "Quan", "Agreement between reviewers", "IG-2041"):
         assert needed in report, needed
     assert "Out of date" not in report and "Reader A" not in report
     assert not re.search(r"SYN\d|\b[SE]\d{7}", report)

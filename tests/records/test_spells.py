@@ -15,6 +15,7 @@ from cmr_desktop.records.meaning.findings import Level
 from cmr_desktop.records.spells.definitions import spell_definitions
 from cmr_desktop.records.spells.fields import find_columns, has_episodes, with_spells
 from cmr_desktop.records.spells.making import EARLIER, READMISSION, added_names
+from cmr_desktop.screening.encounters import id_columns
 from cmr_desktop.workflows import uploads
 from cmr_desktop.workflows.later_file import open_later_file
 from cmr_desktop.workflows.opening import open_files, revise
@@ -338,3 +339,9 @@ def test_a_spells_number_is_not_taken_for_the_patients(heading, episodes, opened
     assert len(np.unique(raw.dataset.patient_codes)) == ids.nunique()
     made = revise(raw, with_spells(raw.choices, raw.frame, Spells()), Progress())
     assert np.nansum(row_values(made.dataset[READMISSION])) == np.nansum(row_values(expected)) > 0
+
+
+def test_a_spells_id_finds_its_chart_and_an_episodes_number_does_not(episodes, opened):
+    headings = PLAIN_HEADINGS | {"PROVSPNOPS": "Hospital Provider Spell No"}
+    frame = opened(episodes.rename(columns=headings).to_csv(index=False), spells=Spells()).frame
+    assert [column.name for column in id_columns(frame)] == ["Hospital Provider Spell No"]

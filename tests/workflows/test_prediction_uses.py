@@ -21,7 +21,7 @@ from cmr_desktop.records.demo_episodes import synthetic_episodes
 from cmr_desktop.records.spells.making import DIED, READMISSION
 from cmr_desktop.workflows.opening import open_files, revise
 from cmr_desktop.workflows.predicting import compare, repeats, validate_by_site
-from cmr_desktop.workflows.prediction_scoring import risk_records, score
+from cmr_desktop.workflows.prediction_scoring import export_risks, risk_records, score
 from cmr_desktop.workflows.prediction_uses import open_later, validate
 from tests.prediction_data import QUICK, extract_of
 
@@ -222,6 +222,16 @@ def test_an_overlapping_file_of_episodes_tests_no_spell_that_was_trained_on(tmp_
     assert died.any() and risk_records(run)["risk"].is_null().to_pylist() == died.tolist()
     said = " ".join(map(str, findings.about_scoring(run, run.scoring)))
     assert f"death ({died.sum()}) have no risk" in said and "ignore their risks" not in said
+
+    written = pd.read_csv(export_risks(run, later, tmp_path / "risks.csv", QUIET), skiprows=1)
+    assert list(written) == ["row", "risk", "PROVSPNOPS", "PROCODE", "ADMIDATE"]
+    sent = pd.read_csv(tmp_path / "later.csv").iloc[written.row - 1]
+    assert written.PROVSPNOPS.tolist() == sent.PROVSPNOPS.tolist()
+    by_site = exhibits.expected(run.scoring, *run.scoring.outcomes).table()
+    sums = written.groupby("PROCODE").risk.sum().to_numpy()
+    assert by_site["Expected"].values == pytest.approx(sums, abs=0.001)
+    sizes = abs(exhibits.odds_ratios(run, *run.outcomes, Model.LASSO).table()["Log odds"].values)
+    assert len(sizes) > 3 and (np.diff(sizes.round(2)) <= 0).all()
 
 
 def test_day_numbers_do_not_give_a_death_away(shared_data):
