@@ -1,12 +1,15 @@
 """How a job reports progress and learns that it has been cancelled."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from threading import Event
+from typing import TypeVar
 
 from cmr_desktop.core.errors import Cancelled
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,12 @@ class Progress:
         """Raise `Cancelled` if asked to stop. Jobs call this, or `report`, every 0.1 s or so."""
         if self.cancelled.is_set():
             raise Cancelled
+
+    def each(self, items: Iterable[Item]) -> Iterator[Item]:
+        """With a check before each."""
+        for item in items:
+            self.check()
+            yield item
 
     def report(self, fraction: float, message: str) -> None:
         self.check()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QActionGroup, QCloseEvent, QIcon, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QMainWindow
 
@@ -237,7 +237,9 @@ class MainWindow(QMainWindow):
         self.problem.clear()
         # A project that takes weekly uploads is opened to take the next.
         update = self.workspace.project.weekly
-        self.tabs.turn_to("Weekly update" if update and update.uploads[1:] else next(held, "Data"))
+        title = "Weekly update" if update and update.uploads[1:] else next(held, "Data")
+        # In a turn of its own, since every tab has just taken in the project.
+        QTimer.singleShot(0, self, partial(self.tabs.turn_to, title))
 
     def _add_menus(self) -> None:
         from cmr_desktop.ui.projects.menu import add_project_actions

@@ -170,13 +170,13 @@ class ExportMenu:
         workspace, (table, rows) = self._workspace, self._chosen()
         project = workspace.project
 
-        def work(_: Progress) -> str:
+        def work(progress: Progress) -> str:
             from cmr_desktop.workflows.releasing import exact_notes
 
             # A few rows are for pasting into other work, where notes would be in the way.
             is_whole = len(rows) == len(table)
             return clipboard_text(
-                table, rows, exact_notes(project, table, rows) if is_whole else ()
+                table, progress.each(rows), exact_notes(project, table, rows) if is_whole else ()
             )
 
         def deliver(text: str) -> None:

@@ -150,8 +150,9 @@ class PredictionTab(QWidget):
             self.outcome.setCurrentText(result.outcome.column)
             self.comparison.content.show_result(run, result)
         elif controller.job:  # to build the first charts as the result arrives would stall
+            QTimer.singleShot(_AHEAD_MS, self, lambda: self.comparison.content)
             QTimer.singleShot(
-                _AHEAD_MS, self, lambda: self.comparison.content.details.risks.content
+                2 * _AHEAD_MS, self, lambda: self.comparison.content.details.risks.content
             )
         if page:
             (self.later, self.scoring, self.controls, self.simulation)[page - 1].content.refresh()
