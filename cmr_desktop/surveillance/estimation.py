@@ -51,13 +51,14 @@ def recorded_states(dataset: Dataset, settings: EpisodeSettings) -> np.ndarray:
     """Incident means first or new. With no Episode column, nothing is known."""
     if not (column := episode_column(dataset, settings)):
         return np.full(len(dataset), UNKNOWN, np.uint8)
-    meanings = {
-        EpisodeType.FIRST: INCIDENT,
-        EpisodeType.NEW: INCIDENT,
-        EpisodeType.MISSING: UNKNOWN,
-    }
-    states = np.array([meanings.get(kind, NOT_INCIDENT) for kind in TYPES], np.uint8)
+    states = np.array([state_of(kind) for kind in TYPES], np.uint8)
     return states[types_of(column, settings)].take(column.codes)
+
+
+def state_of(kind: EpisodeType) -> int:
+    if kind is EpisodeType.MISSING:
+        return UNKNOWN
+    return INCIDENT if kind in (EpisodeType.FIRST, EpisodeType.NEW) else NOT_INCIDENT
 
 
 def estimate(

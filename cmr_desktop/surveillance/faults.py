@@ -1,4 +1,4 @@
-"""Faults that the checks have found, and how many of a rise's cases each may have made."""
+"""Faults that the checks have found, and a change of code that they may not yet have."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ import numpy as np
 
 from cmr_desktop.core.wording import listed
 from cmr_desktop.records.coding import among
-from cmr_desktop.records.dataset import Role
 from cmr_desktop.surveillance.cases import Cases
 from cmr_desktop.surveillance.columns import titles_of
 from cmr_desktop.surveillance.expectation import Expectation
@@ -17,7 +16,6 @@ from cmr_desktop.surveillance.exposure import by_week
 from cmr_desktop.surveillance.limits import WEEKS_POOLED
 
 SETTLING_WEEKS, RECODING_WEEKS = 13, 6
-_USUAL_WEEKS = 26
 _LEFT, _COINCIDENCE = 0.2, 0.005  # of a code's usual records; and the chance of so few
 _SAME_DISEASE = 0.05  # that chance, where the new term has every long word of the old one
 
@@ -25,6 +23,7 @@ _SAME_DISEASE = 0.05  # that chance, where the new term has every long word of t
 class Effect(Enum):
     SURPLUS = auto()  # its records should not be in their week
     WRONG_VALUES = auto()
+    WRONG_TYPES = auto()  # so that more or fewer are incident
     LOST_TYPES = auto()  # their Episode types are estimated
 
 
@@ -50,7 +49,8 @@ class KnownFault:
     rows: np.ndarray  # that show it, in order
     effect: Effect
     columns: tuple[str, ...] = ()  # that have wrong values
-    switched: tuple[str, ...] = ()  # codes that took each other's place
+    replaced: tuple[str, ...] = ()  # codes that gave way
+    replacing: tuple[str, ...] = ()  # and those that took their place
 
     def may_touch(self, week: int) -> bool:
         return self.first_week <= week <= self.last_week + WEEKS_POOLED
@@ -58,32 +58,6 @@ class KnownFault:
     def is_settled(self, week: int) -> bool:
         """Whether it has gone on for so long that it is part of what is expected."""
         return self.effect is not Effect.SURPLUS and week > self.first_week + SETTLING_WEEKS
-
-
-def made_by(
-    fault: KnownFault,
-    cases: Cases,
-    condition: int,
-    divided_by: Sequence[str],
-    rows: np.ndarray,
-    week: int,
-) -> np.ndarray:
-    """For each of a series' records, the episodes that may be the fault's."""
-    is_shown = np.isin(rows, fault.rows)
-    shown: np.ndarray = cases.episodes[rows] * is_shown
-    # However long it has lasted, a wrong age puts a rise among the wrong people.
-    if fault.effect is Effect.SURPLUS or set(divided_by) & set(fault.columns) or not shown.any():
-        return shown
-    has = cases.conditions.codes_of(condition)
-    if fault.is_settled(week):
-        return 0 * shown
-    if fault.effect is Effect.LOST_TYPES:
-        return shown * max(1 - _usual_share(fault, cases, has, rows[is_shown]), 0)
-    deciding = {cases.records.or_blank(Role.EPISODE).name}
-    # A switch from one of a condition's codes to another changes nothing.
-    if not (fault.switched and has[among(cases.code.labels, fault.switched)].all()):
-        deciding.add(cases.code.name)
-    return shown * bool(deciding & set(fault.columns))
 
 
 def recoding(
@@ -104,7 +78,9 @@ def recoding(
     usual = before * now.sum() / max(before.sum(), 1)
     gained, lost = (now - usual)[has].sum(), usual - now
     is_alike = ~has & (lost >= gained / 2) & (lost <= 2 * gained)
-    is_alike &= ~among(code.labels, [each for fault in known for each in fault.switched])
+    is_alike &= ~among(
+        code.labels, [it for fault in known for it in fault.replaced + fault.replacing]
+    )
     stopped = np.flatnonzero(is_alike & (now <= _LEFT * usual))
     if usual[has].sum() > _LEFT * now[has].sum() or not len(stopped):
         return None
@@ -123,13 +99,3 @@ def recoding(
     if not (chances[stopped] < bounds).any():
         return None
     return Cause("Change of code", "", tuple(practice.named(senders)) if practice.name else ())
-
-
-def _usual_share(fault: KnownFault, cases: Cases, has: np.ndarray, own: np.ndarray) -> float:
-    """How often these practices' records were incident before, over how often they are now."""
-    weeks = cases.calendar.weeks
-    is_before = (weeks < fault.first_week) & (weeks >= fault.first_week - _USUAL_WEEKS)
-    rows = np.flatnonzero(np.r_[is_before, False].take(cases.week))
-    rows = rows[has.take(cases.code.codes[rows])]
-    rows = rows[np.isin(cases.practice.codes[rows], cases.practice.codes[own])]
-    return float(cases.episodes[rows].mean() / cases.episodes[own].mean()) if len(rows) else 1.0

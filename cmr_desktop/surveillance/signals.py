@@ -10,13 +10,13 @@ import numpy as np
 from cmr_desktop.records.coding import among
 from cmr_desktop.records.dataset import Role
 from cmr_desktop.surveillance.age_spans import span_name, spans_of
+from cmr_desktop.surveillance.blame import Blame
 from cmr_desktop.surveillance.cases import Cases
 from cmr_desktop.surveillance.faults import (
     RECODING_WEEKS,
     SETTLING_WEEKS,
     Cause,
     KnownFault,
-    made_by,
     recoding,
 )
 from cmr_desktop.surveillance.limits import WEEKS_POOLED, Limits
@@ -171,6 +171,7 @@ class _Judge:
         faults: Sequence[KnownFault],
     ) -> None:
         self._cases, self._series, self._cuts, self._faults = cases, series, cuts, faults
+        self._blames = [Blame(each, cases) for each in faults]
         self.is_whole = series.is_whole
         rows = np.flatnonzero(cases.week >= max(first - SETTLING_WEEKS, 0))
         self._rows = rows[np.argsort(cases.week[rows], stable=True)]
@@ -221,11 +222,12 @@ class _Judge:
     def _without_faults(self, signal: Signal, limits: Limits, cut: float, place: int) -> Signal:
         """Test it again without the cases that faults may have made."""
         cases, week = self._cases, signal.week
-        if not (faults := [each for each in self._faults if each.may_touch(week)]):
+        if not (blames := [each for each in self._blames if each.fault.may_touch(week)]):
             return signal
+        faults = [each.fault for each in blames]
         own = rows_of(signal, cases, self._in_weeks(place - SETTLING_WEEKS, place))
-        columns = [cases.band.name] * bool(signal.bands) + [cases.region.name] * bool(signal.region)
-        made = np.array([made_by(f, cases, signal.condition, columns, own, week) for f in faults])
+        columns = [cases.band] * bool(signal.bands) + [cases.region] * bool(signal.region)
+        made = np.array([each.made(signal.condition, columns, own, week) for each in blames])
         ago, false = place - cases.week[own].astype(int), made.max(axis=0)
         if false[ago <= WEEKS_POOLED].sum() < 1:
             return signal

@@ -25,6 +25,7 @@ from cmr_desktop.surveillance.result import Update
 from cmr_desktop.surveillance.seasons import Seasons
 from cmr_desktop.surveillance.set_aside import outside
 from cmr_desktop.workflows import checking
+from cmr_desktop.workflows.known_faults import changes_types
 
 _WRONG_NUMBERS = Kind.SILENT, Kind.THIN, Kind.EXCESS, Kind.DOUBLED
 _MOST_REPORTED = 3
@@ -49,7 +50,7 @@ def seasons_of(project: Project, update: Update, condition: int, progress: Progr
     # The faults would be of other records or, in a table of counts, of rows that are not events.
     if not extract or project.is_stale(update) or update.records.with_role(Role.COUNT):
         return whole
-    unsound = _unsound(checking.review(extract, progress), whole.cases, condition)
+    unsound = _unsound(checking.review(extract, progress), update, condition)
     known = _KNOWN.setdefault(update, {_Unsound(): whole})
     if unsound not in known:
         known[unsound] = _without(whole, unsound, extract)
@@ -97,22 +98,22 @@ def _is_widespread(cases: Cases, condition: int) -> bool:
     return bool(system.counts[own].sum() >= _WIDESPREAD * system.counts.sum())
 
 
-def _unsound(review: Review, cases: Cases, condition: int) -> _Unsound:
+def _unsound(review: Review, update: Update, condition: int) -> _Unsound:
     """A region's fault is not among them, since a real outbreak could look like one."""
+    cases = update.cases
+    assert cases
     faults = [
         fault
         for fault in (entry.fault for entry in review.open)
         if fault.source and fault.source.role in (Role.PRACTICE, Role.SYSTEM)
     ]
-    ages, sexes, types = (
-        cases.records.or_blank(role).name for role in (Role.AGE, Role.SEX, Role.EPISODE)
-    )
+    ages, sexes = (cases.records.or_blank(role).name for role in (Role.AGE, Role.SEX))
     miscounting = (
         each
         for each in faults
         if each.lead.kind is Kind.DOUBLED
         or (each.run and each.lead.kind in _WRONG_NUMBERS)
-        or _spoils(each, types)
+        or (each.run and changes_types(each, cases.records, update.episodes))
         or _loses_cases(each, cases, condition)
     )
     kinds = miscounting, *([f for f in faults if _spoils(f, name)] for name in (ages, sexes))

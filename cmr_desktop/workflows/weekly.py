@@ -201,11 +201,12 @@ def _counted(
     quiet, names = replace(progress, on_report=None), (None, "", *extract.dataset.names)
     settings, episodes = request.settings, request.episodes
     settings = settings if settings.region in names else settings.but(region=None)
+    episodes = episodes if episodes.column in names else EpisodeSettings()
     request = replace(
         request,
         settings=settings,
-        episodes=episodes if episodes.column in names else EpisodeSettings(),
-        find_faults=partial(known_faults, extract, settings.region, quiet),
+        episodes=episodes,
+        find_faults=partial(known_faults, extract, settings.region, episodes, quiet),
     )
 
     def placed() -> Placement | None:

@@ -11,6 +11,7 @@ from cmr_desktop.surveillance.population import Split
 from cmr_desktop.surveillance.rate_columns import rate_columns
 from cmr_desktop.surveillance.rate_exhibits import Period
 from cmr_desktop.surveillance.seasons import Seasons
+from cmr_desktop.workflows import checking
 from cmr_desktop.workflows.seasons import seasons_of
 from tests.rate_data import QUIET, REGIONS, banded, counted, extract_of, records, registered
 
@@ -284,6 +285,17 @@ def test_a_practice_that_starts_to_call_every_episode_new_makes_no_peak():
     project = counted(extract_of(frame), banded(BANDS))
     found = seasons_of(project, project.weekly, 0, QUIET)
     assert found.left_out[-4:].tolist() == [0, 1, 1, 1]
+
+
+def test_another_word_for_a_new_episode_leaves_no_practice_out():
+    frame = records(30, 600).copy()
+    is_changed = (frame["Event Date"] >= "2023-04-10") & (frame.Practice == "A81002")
+    frame["Episode"] = np.where(
+        frame.index % 2, np.where(is_changed, "First ever", "New"), "Review"
+    )
+    project = counted(extract_of(frame), banded(BANDS))
+    assert checking.review(project.extract, QUIET).open
+    assert not seasons_of(project, project.weekly, 0, QUIET).left_out.any()
 
 
 def test_a_nation_s_small_rate_is_not_printed_as_zero():

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cmr_desktop.core.progress import Progress
 from cmr_desktop.surveillance import exhibits
 from cmr_desktop.surveillance.calendar import bank_holidays, monday_of
 from cmr_desktop.surveillance.estimation import SIMILAR
 from cmr_desktop.surveillance.faults import recoding
 from cmr_desktop.surveillance.findings import disease_findings, told
 from cmr_desktop.surveillance.signals import Level
-from cmr_desktop.workflows import weekly
+from cmr_desktop.workflows import checking, weekly
 from tests.sentinel_data import (
     counted,
     extra,
@@ -96,14 +97,42 @@ def ages_of_zero(usual, _):
     return usual.assign(Age=usual["Age"].mask(is_new, 0))
 
 
+def all_called_new(usual, _):
+    is_new = (week_of(usual) == NOW) & (usual["Clinical System"] != "Vision")
+    return usual.assign(Episode=usual["Episode"].mask(is_new & (usual["Episode"] != ""), "New"))
+
+
 @pytest.mark.parametrize(
-    "fault", [bulk_import, change_of_code, small_change_of_code, blank_types, ages_of_zero]
+    "fault",
+    [bulk_import, change_of_code, small_change_of_code, blank_types, ages_of_zero, all_called_new],
 )
 def test_a_fault_is_not_disease_and_hides_none(usual, rng, fault):
     (alert,) = alerts_of(
         counted(pd.concat([fault(usual, rng), extra(rng, "H27z.", NOW, 18, 1, 1)]))
     )
     assert alert.startswith("Influenza (H27z.) has grown for ages 5 to 14 in Midlands")
+
+
+@pytest.mark.parametrize(
+    ("column", "change"),
+    [
+        ("Episode", lambda types: types.replace({"New": "New episode"})),
+        ("Episode", lambda types: types.replace({"New": "First", "Review": "Ongoing"})),
+        ("Episode", lambda types: types.replace({"Review": "New"})),
+        ("Age", lambda ages: ages // 5 * 5),
+        ("Read Code", lambda codes: "X" + codes.str[:4]),
+    ],
+)
+def test_a_fault_that_made_few_of_its_cases_does_not_explain_an_outbreak(
+    usual, rng, column, change
+):
+    records = pd.concat([usual, extra(rng, "H27z.", NOW, 40, 1, 1, 8)], ignore_index=True)
+    is_changed = (week_of(records) == NOW) & (records["Clinical System"] != "Vision")
+    records[column] = records[column].mask(is_changed, change(records[column]))
+    project = counted(records)
+    assert checking.review(project.extract, Progress()).open
+    (alert,) = alerts_of(project)
+    assert alert.startswith("Influenza") and "for ages 5 to 14 in Midlands" in alert
 
 
 def test_a_bulk_import_is_not_told_again_the_week_after(usual, rng):
