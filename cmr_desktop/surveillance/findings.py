@@ -19,7 +19,7 @@ from cmr_desktop.surveillance.cases import Cases
 from cmr_desktop.surveillance.counting import Alert, Counting
 from cmr_desktop.surveillance.forecasting import FEWEST_WEEKS, WEEKS_A_YEAR
 from cmr_desktop.surveillance.result import Trends, Update
-from cmr_desktop.surveillance.signals import Level, Signal
+from cmr_desktop.surveillance.signals import Level, Signal, stratum_of
 
 TOO_FEW = "There are alerts that concern too few patients to be reported."
 MOST_NAMED = 6
@@ -47,22 +47,36 @@ def disease_findings(update: Update) -> list[Finding]:
     """The alerts or the all-clear first, and then what is worth watching."""
     if not update.trends:
         return [Finding.of(_NO_DATES, Severity.CAUTION)]
-    by_condition: dict[int, Signal] = {}
-    for signal in sorted(update.disease, key=lambda each: each.level):
-        by_condition.setdefault(signal.condition, signal)
-    found: list[Finding] = []
+    news, found = outbreaks_of(update), list[Finding]()
     for level, severity, what in (
-        (Level.ALERT, Severity.ALERT, "have grown"),
-        (Level.WATCH, Severity.CAUTION, "are worth watching"),
+        (Level.ALERT, Severity.ALERT, "rises have alerts"),
+        (Level.WATCH, Severity.CAUTION, "rises are worth watching"),
     ):
-        signals = [each for each in by_condition.values() if each.level is level]
+        signals = [each for each in news if each.level is level]
         found += [Growth(told(update, each), severity, each) for each in signals[:MOST_NAMED]]
         if len(signals) > MOST_NAMED:
             many = Private(f"In all, {len(signals):,}", "More")
-            template = f"{{many}} conditions {what}. See the Alerts table."
+            template = f"{{many}} {what}. See the Alerts table."
             found.append(Finding.of(template, severity, many=many))
     examined = about_watch(update)
     return [*found, examined] if examined.severity is Severity.DETAIL else [examined, *found]
+
+
+def outbreaks_of(update: Update) -> list[Signal]:
+    """Alerts first. One that ran through several of the tested weeks is told by its latest."""
+    cases, kept = update.cases, list[Signal]()
+    assert cases
+
+    def is_told_by(signal: Signal, other: Signal) -> bool:
+        if signal.condition != other.condition or signal.week == other.week:
+            return False
+        is_alike = stratum_of(signal, cases).touches(stratum_of(other, cases))
+        return is_alike or signal.level is Level.WATCH
+
+    for signal in sorted(update.disease, key=lambda each: each.level):
+        if not any(is_told_by(signal, each) for each in kept):
+            kept.append(signal)
+    return kept
 
 
 def about_watch(update: Update) -> Finding:

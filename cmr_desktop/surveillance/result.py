@@ -116,7 +116,14 @@ class Update:
         )
 
     def note_on(self, signal: Signal) -> Note:
-        """An empty one, if the user has made none."""
+        """An empty one, if the user has made none. Late records may change whom a rise is of."""
         assert self.cases
         key = self.cases.conditions.names[signal.condition], monday_of(signal.week)
-        return next((n for n in self.notes if (n.condition, n.monday) == key), Note(*key))
+        notes = [n for n in self.notes if (n.condition, n.monday) == key and n.overlaps(signal)]
+        others = (
+            s for s in self.signals if (s.condition, s.week) == (signal.condition, signal.week)
+        )
+        taken = {(each.bands, each.region) for each in others} if notes else set()
+        own = [each for each in notes if each.is_of(signal)]
+        own += [each for each in notes if (each.bands, each.region) not in taken]
+        return own[0] if own else Note(*key, bands=signal.bands, region=signal.region)

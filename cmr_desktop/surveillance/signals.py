@@ -20,15 +20,14 @@ from cmr_desktop.surveillance.faults import (
     recoding,
 )
 from cmr_desktop.surveillance.limits import WEEKS_POOLED, Limits
+from cmr_desktop.surveillance.outbreaks import LEAST_RISE, WATCHING, Rise, Stratum, outbreaks_among
 from cmr_desktop.surveillance.series import FEWEST_CASES, Series
 
-LEAST_RISE = 1.2  # times what was expected
 _ALL_SERIES = 8  # the chance of any false alert in a week, over that of one series' false alarm
-_WATCHING = 4  # how much likelier than an alert a rise may be, and still be worth watching
 _RISING = 1.5  # the score that earlier weeks must add, for a rise to be called a steady one
 _MOST, _NEARLY_ALL, _ALL_BUT = 0.5, 0.8, 0.95
 _LEAST_KEPT = 0.25  # of what was expected, once a lasting fault's share is taken out
-_MOST_EXAMINED = 12  # of a condition's strata in one week
+_MOST_EXAMINED = 24  # of a condition's strata in one week
 
 
 class Level(IntEnum):
@@ -71,12 +70,25 @@ class Signal:
 
 @dataclass(frozen=True)
 class Note:
-    """What the user made of a condition's rise in one week."""
+    """What the user made of a condition's rise in one week, among some people."""
 
     condition: str
     monday: date
     text: str = ""
     is_dismissed: bool = False
+    bands: tuple[str, ...] = ()
+    region: str = ""
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        return self.condition, self.monday, self.bands, self.region
+
+    def is_of(self, signal: Signal) -> bool:
+        return (self.bands, self.region) == (signal.bands, signal.region)
+
+    def overlaps(self, signal: Signal) -> bool:
+        is_of_ages = not (self.bands and signal.bands) or bool({*self.bands} & {*signal.bands})
+        return is_of_ages and (not (self.region and signal.region) or self.region == signal.region)
 
 
 def cuts_of(series: Series, named: int, false_alarms: float) -> np.ndarray:
@@ -105,7 +117,7 @@ def find_signals(
     first: int,
     find_faults: Callable[[], Sequence[KnownFault]],
 ) -> list[Signal]:
-    """At most one for each condition and week, from the `first` place among the weeks.
+    """One for each outbreak and week, from the `first` place among the weeks.
 
     Faults are looked for only if there is a rise that they might explain.
     """
@@ -114,7 +126,7 @@ def find_signals(
     cells = np.nonzero(is_high)
     chances = series.limits[cells].chance(series.counts[cells])
     found: dict[tuple[int, int], list[int]] = {}
-    for at in np.argsort(chances / cuts[cells])[: np.sum(chances <= _WATCHING * cuts[cells])]:
+    for at in np.argsort(chances / cuts[cells])[: np.sum(chances <= WATCHING * cuts[cells])]:
         row, column = int(cells[0][at]), int(cells[1][at])
         found.setdefault((column, int(series.condition[row])), []).append(row)
     if not found:
@@ -134,18 +146,43 @@ def rows_of(signal: Signal, cases: Cases, rows: np.ndarray) -> np.ndarray:
     return _in_stratum(signal, cases, rows)
 
 
+def stratum_of(signal: Signal, cases: Cases) -> Stratum:
+    bands = [cases.band.labels.index(each).as_py() for each in signal.bands] or [0]
+    return Stratum(bands[0], bands[-1], cases.region.labels.index(signal.region).as_py())
+
+
 def is_series_of(signal: Signal, series: Series, cases: Cases) -> np.ndarray:
     """By series, whether it is of this signal's condition, ages and region."""
-    bands = [cases.band.labels.index(each).as_py() for each in signal.bands] or [0]
-    is_of_ages = (series.first_band == bands[0]) & (series.last_band == bands[-1])
-    is_of_region = series.region == cases.region.labels.index(signal.region).as_py()
+    own = stratum_of(signal, cases)
+    is_of_ages = (series.first_band == own.first_band) & (series.last_band == own.last_band)
+    is_of_region = series.region == own.region
     return np.asarray((series.condition == signal.condition) & is_of_ages & is_of_region)
+
+
+def _best(signals: Sequence[Signal]) -> tuple[Signal, Level]:
+    """The strongest that no fault explains, unless it is a small part of everyone's rise."""
+    best = min(signals, key=lambda each: (not each.is_disease, each.level, each.chance))
+    whole = next((each for each in signals if not (each.bands or each.region)), best)
+    level = best.level
+    if whole.is_disease == best.is_disease and best.excess < _MOST * whole.excess:
+        best = whole
+    return next((each for each in signals if _is_all_of(each, best)), best), level
+
+
+def _as_left(signal: Signal, rise: Rise) -> Signal:
+    """Once another outbreak has been taken out of it."""
+    if rise.observed == signal.observed:
+        return signal
+    level = max(signal.level, Level.ALERT if rise.chance <= rise.cut else Level.WATCH)
+    return replace(
+        signal, level=level, observed=int(rise.observed), expected=rise.expected, chance=rise.chance
+    )
 
 
 def _is_all_of(part: Signal, whole: Signal) -> bool:
     """Whether one age band has all but the whole rise, and so says who is ill."""
     is_alike = (part.region, part.level, part.cause) == (whole.region, whole.level, whole.cause)
-    is_narrower = len(part.bands) == 1 and not whole.bands
+    is_narrower = len(part.bands) == 1 and (not whole.bands or {*part.bands} < {*whole.bands})
     return is_alike and is_narrower and part.excess >= _ALL_BUT * whole.excess
 
 
@@ -180,15 +217,36 @@ class _Judge:
         )
 
     def told(self, rows: list[int], column: int) -> list[Signal]:
-        """The strongest that no fault explains, unless it is a small part of everyone's rise."""
+        """A signal for each outbreak in these series, which are of one condition."""
         judged = {self._judged(row, column): row for row in rows}
-        best = min(judged, key=lambda each: (not each.is_disease, each.level, each.chance))
-        whole = next((each for each in judged if not (each.bands or each.region)), best)
-        level = best.level
-        if whole.is_disease == best.is_disease and best.excess < _MOST * whole.excess:
-            best = whole
-        best = next((each for each in judged if _is_all_of(each, best)), best)
-        cell, place = ([judged[best]], [column]), self._series.first + column
+        high = {stratum_of(each, self._cases): each for each in judged if each.is_disease}
+        if len(high) < 2:
+            best, level = _best([*judged])
+            return self._finished(best, level, judged[best], column)
+        rises = {it: self._rise(it, each, judged[each], column) for it, each in high.items()}
+        outbreaks = outbreaks_among([*rises.values()], self._cases.region.distinct)
+        found = []
+        for outbreak in outbreaks:
+            best, level = _best([_as_left(high[it.stratum], it) for it in outbreak])
+            if len(outbreaks) == 1:  # all the evidence is its own
+                level = min(each.level for each in high.values())
+            best = high[stratum_of(best, self._cases)]
+            found += self._finished(best, level, judged[best], column)
+        return found
+
+    def _rise(self, stratum: Stratum, signal: Signal, row: int, column: int) -> Rise:
+        spread = self._with_practices(signal, column)
+        return Rise(
+            stratum,
+            signal.observed,
+            signal.expected,
+            float(self._series.limits.expected.dispersion[row, column]),
+            float(self._cuts[row, column]),
+            spread.largest if spread.reporting > 1 else 0,
+        )
+
+    def _finished(self, best: Signal, level: Level, row: int, column: int) -> list[Signal]:
+        cell, place = ([row], [column]), self._series.first + column
         if best.is_disease and not self._cases.records.with_role(Role.COUNT):
             recent = self._in_weeks(place - RECODING_WEEKS, place)
             best = replace(
@@ -205,7 +263,7 @@ class _Judge:
         bands = sorted({int(series.first_band[row]), int(series.last_band[row])} - {0})
         chance, place = limits.chance(observed).item(), series.first + column
         carried = 0 if limits.carried is None else limits.carried.item()
-        needs_them = limits.expected.chance_of_at_least(observed).item() > _WATCHING * cut
+        needs_them = limits.expected.chance_of_at_least(observed).item() > WATCHING * cut
         signal = Signal(
             condition=int(series.condition[row]),
             week=int(cases.calendar.weeks[place]),
@@ -241,7 +299,7 @@ class _Judge:
             carried = np.minimum(carried, 0)
         rest = np.round([max(signal.observed - false[ago == 0].sum(), 0)])
         chance = Limits(expected, carried).chance(rest).item()
-        if chance <= _WATCHING * cut and rest >= _least(expected.mean):
+        if chance <= WATCHING * cut and rest >= _least(expected.mean):
             level = max(signal.level, Level.ALERT if chance <= cut else Level.WATCH)
             return replace(signal, level=level, chance=max(chance, signal.chance))
         # With none of the fault's records in this week, it is only an echo of an earlier one.
@@ -267,15 +325,22 @@ class _Judge:
 def _without_echoes(signals: Sequence[Signal], cases: Cases) -> Iterable[Signal]:
     """A pool's rise and its codes' are one: a code's if that has nearly all of it."""
     members, lone_codes = cases.conditions.members, cases.conditions.lone_codes
-    kept = {(each.condition, each.week): each for each in signals}
-    for pool in (each for each in signals if each.condition < len(members)):
-        inside = len(members) + np.flatnonzero(members[pool.condition][lone_codes])
-        codes = [kept[at, pool.week] for at in inside.tolist() if (at, pool.week) in kept]
-        codes = [each for each in codes if each.is_disease == pool.is_disease]
-        own = [c for c in codes if c.excess >= _NEARLY_ALL * pool.excess and c.chance < pool.chance]
-        best = min(own, key=lambda each: each.chance, default=pool)
-        level = min(each.level for each in (pool, *codes))
-        for each in (pool, *codes):
-            del kept[each.condition, each.week]
-        kept[best.condition, best.week] = replace(best, level=level)
-    return kept.values()
+    by_week: dict[int, list[Signal]] = {}
+    for signal in signals:
+        by_week.setdefault(signal.week, []).append(signal)
+    for kept in by_week.values():
+        pools = [each for each in kept if each.condition < len(members)]
+        # The narrowest first, since a rise among everyone touches every code's.
+        for pool in sorted(pools, key=lambda each: (each.condition, each.expected)):
+            inside = len(members) + np.flatnonzero(members[pool.condition][lone_codes])
+            codes = [
+                each for each in kept
+                if each.condition in inside and each.is_disease == pool.is_disease
+                and stratum_of(each, cases).touches(stratum_of(pool, cases))
+            ]  # fmt: skip
+            own = (c for c in codes if c.excess >= _NEARLY_ALL * pool.excess)
+            best = min((pool, *own), key=lambda each: each.chance)
+            level = min(each.level for each in (pool, *codes))
+            kept[:] = [each for each in kept if each not in (pool, *codes)]
+            kept.append(replace(best, level=level))
+        yield from kept

@@ -32,7 +32,7 @@ _CLASSES: Classes = {
     "surveillance.Lateness": (Lateness, "places to_come doubt"),
     "surveillance.Level": (Level, "ALERT WATCH"),
     "surveillance.Limits": (Limits, "expected carried"),
-    "surveillance.Note": (Note, "condition monday text is_dismissed"),
+    "surveillance.Note": (Note, "condition monday text is_dismissed bands region"),
     "surveillance.Series": (Series, "condition first_band last_band region first counts limits"),
     "surveillance.Signal": (Signal,
         "condition week level bands region observed expected chance practices reporting largest "

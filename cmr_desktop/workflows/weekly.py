@@ -139,8 +139,7 @@ def annotate(note: Note, description: str) -> Change:
 
     def apply(project: Project) -> Project:
         assert project.weekly
-        key = note.condition, note.monday
-        others = [each for each in project.weekly.notes if (each.condition, each.monday) != key]
+        others = [each for each in project.weekly.notes if each.subject != note.subject]
         notes = (*others, note) if note.text or note.is_dismissed else tuple(others)
         return replace(project, weekly=replace(project.weekly, notes=notes))
 

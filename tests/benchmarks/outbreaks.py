@@ -1,6 +1,6 @@
-"""Alerts and estimates: python -m tests.benchmarks.outbreaks [counts] [records] [late] [farrington]
+"""Alerts and estimates: python -m tests.benchmarks.outbreaks [counts] [records] [separate] [late]
 
-`farrington` needs Rscript, with the package surveillance.
+A further part, `farrington`, needs Rscript, with the package surveillance.
 """
 
 import subprocess
@@ -107,6 +107,30 @@ def records(trials=60):
         print(f"  {name:44}", *(f"{each:6.1%}" for each in found / trials), flush=True)
 
 
+def separate(trials=60):
+    """Each part is so many extra cases, in a band and a region or in all."""
+    print("Trials with one alert; with two; with more.")
+    shapes = {
+        "One: everyone": [(150, None, None)],
+        "One: a region": [(60, None, 1)],
+        "One: an age band": [(60, 1, None)],
+        "One: three ages in a region": [(15, 0, 1), (30, 1, 1), (30, 2, 1)],
+        "Two: the same ages": [(60, 4, 0), (25, 4, 2)],
+        "Two: other ages": [(60, 4, 0), (25, 1, 2)],
+    }
+    for name, parts in shapes.items():
+        rng, alerts = np.random.default_rng(7), []
+        for _ in range(trials):
+            first = int(rng.integers(52))
+            planted = (extra(rng, "H27z.", first + 54, *each) for each in parts)
+            update = counted(pd.concat([network(rng, 55, first), *planted])).weekly
+            names = update.cases.conditions.names
+            own = (each for each in update.disease if "Influenza" in names[each.condition])
+            alerts.append(min(sum(each.level is Level.ALERT for each in own), 3))
+        shares = np.bincount(alerts, minlength=4)[1:] / trials
+        print(f"  {name:44}", *(f"{each:6.1%}" for each in shares), flush=True)
+
+
 def late():
     rng = np.random.default_rng(3)
     rows = [row for _ in range(12) for row in late_uploads(rng, 30, 12)]
@@ -117,5 +141,6 @@ def late():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("counts", "records", "late"):
-        {"counts": counts, "records": records, "late": late, "farrington": farrington}[name]()
+    parts = {each.__name__: each for each in (counts, records, separate, late, farrington)}
+    for name in sys.argv[1:] or ("counts", "records", "separate", "late"):
+        parts[name]()

@@ -11,7 +11,7 @@ from cmr_desktop.surveillance import exhibits
 from cmr_desktop.surveillance.calendar import bank_holidays, monday_of
 from cmr_desktop.surveillance.estimation import SIMILAR
 from cmr_desktop.surveillance.faults import recoding
-from cmr_desktop.surveillance.findings import disease_findings, told
+from cmr_desktop.surveillance.findings import Growth, disease_findings, people_of, told
 from cmr_desktop.surveillance.signals import Level
 from cmr_desktop.workflows import checking, weekly
 from tests.sentinel_data import (
@@ -25,6 +25,7 @@ from tests.sentinel_data import (
 from tests.weekly_data import added
 
 NOW = 22  # an ordinary week, which is the last of `usual`
+SOURCE = ["Practice ID", "Region", "Clinical System"]
 
 
 @pytest.fixture
@@ -54,6 +55,58 @@ def test_a_cluster_is_told_with_its_week_people_and_practices(usual, rng):
     assert "could have been missed" in alert
 
 
+def at_one_practice(usual, records):
+    return records.assign(**usual.query("Region == 'North'").iloc[0][SOURCE])
+
+
+def people_alerted(*parts):
+    update = counted(pd.concat(parts)).weekly
+    found = (each for each in disease_findings(update) if isinstance(each, Growth))
+    return {people_of(each.signal, update.cases) for each in found}
+
+
+@pytest.mark.parametrize(
+    ("cases", "band", "people"),
+    [(25, 4, "ages 65 and over"), (60, 4, "ages 65 and over"), (25, 1, "ages 5 to 14")],
+)
+def test_separate_outbreaks_of_one_condition_have_an_alert_each(usual, rng, cases, band, people):
+    home = at_one_practice(usual, extra(rng, "H27z.", NOW, 60, 4, 0))
+    found = people_alerted(usual, home, extra(rng, "H27z.", NOW, cases, band, 2))
+    assert found == {"ages 65 and over in North", f"{people} in London"}
+
+
+def test_one_practice_s_outbreak_and_a_rise_among_everyone_are_both_told(usual, rng):
+    home = at_one_practice(usual, extra(rng, "H27z.", NOW, 60, 4, 0))
+    for cases in (45, 120):
+        found = people_alerted(usual, home, extra(rng, "H27z.", NOW, cases))
+        assert found == {"ages 65 and over in North", ""}
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [(300, None, None)],
+        [(100, None, 1)],
+        [(100, 1, None)],
+        [(40, 0, 1), (90, 1, 1), (60, 2, 1)],
+        [(40 * (region + 1), None, region) for region in range(4)],
+        [(100, 1, None), (100, None, None)],
+    ],
+)
+def test_one_outbreak_has_one_alert_however_uneven(usual, rng, parts):
+    assert len(people_alerted(usual, *(extra(rng, "H27z.", NOW, *it) for it in parts))) == 1
+
+
+def test_dismissing_one_outbreak_leaves_the_other(usual, rng):
+    both = (extra(rng, "H27z.", NOW, 30, 4, region) for region in (0, 2))
+    project = counted(pd.concat([usual, *both]))
+    first, second = project.weekly.disease
+    for signal, change in ((first, {"is_dismissed": True}), (second, {"text": "A care home"})):
+        note = replace(project.weekly.note_on(signal), **change)
+        project = weekly.annotate(note, "Note").apply(project)
+    assert project.weekly.disease == [second] and not project.weekly.note_on(first).text
+
+
 def test_a_steady_rise_does_not_hide_itself(usual, rng):
     rise = (extra(rng, "A521.", NOW - 7 + at, round(21 * (at + 1))) for at in range(8))
     update = counted(pd.concat([usual, *rise]), 8).weekly
@@ -69,9 +122,7 @@ def test_a_week_is_judged_only_by_what_came_before_it(usual, rng):
 
 def bulk_import(usual, rng):
     records = extra(rng, "H33..", NOW, 300)
-    return pd.concat(
-        [usual, records.assign(**usual.iloc[0][["Practice ID", "Region", "Clinical System"]])]
-    )
+    return pd.concat([usual, records.assign(**usual.iloc[0][SOURCE])])
 
 
 def change_of_code(usual, _):

@@ -77,7 +77,10 @@ class IncidencePage(QWidget):
         def show(plot: Plot[Table]) -> None:
             own = (each for each in update.signals if each.condition == condition)
             own = (each for each in own if not alert or people_of(each, cases) == chosen)
-            self.chart.show_plot(plot, cases.calendar, {s.week: standing(update, s) for s in own})
+            # Of a week's several rises, the gravest that stands is marked.
+            ranked = sorted(own, key=lambda s: (update.note_on(s).is_dismissed, s.level))
+            marks = {each.week: standing(update, each) for each in reversed(ranked)}
+            self.chart.show_plot(plot, cases.calendar, marks)
             self.table.show_table(plot.table)
             self.table.grid.scrollToBottom()
 
