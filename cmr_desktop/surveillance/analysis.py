@@ -1,7 +1,7 @@
 """From a project's records to everything that the weekly update shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from cmr_desktop.surveillance.estimation import UNKNOWN, estimate, recorded_stat
 from cmr_desktop.surveillance.exposure import by_week, reported
 from cmr_desktop.surveillance.faults import KnownFault
 from cmr_desktop.surveillance.lateness import Lateness, lateness_of
+from cmr_desktop.surveillance.part_weeks import shares_sent
 from cmr_desktop.surveillance.pooling import with_pools
 from cmr_desktop.surveillance.result import NewCode, Trends, Update
 from cmr_desktop.surveillance.set_aside import outside
@@ -131,7 +132,12 @@ def _trends(
     first_new = watching.first_new_week(calendar, uploads[-1].stored_until)
     recent, types = lapses.recent_rows(cases, first_new), episode_column(records, request.episodes)
     can_fall_silent = practice.name and not calendar.is_monthly
-    silences = lapses.find_silences(cases, recent, first_new, in_use) if can_fall_silent else ()
+    silences = [*lapses.find_silences(cases, recent, first_new, in_use)] if can_fall_silent else []
+    if practice.name and calendar.step == 1:
+        sent = shares_sent(
+            *(extract.frame[it.name].column for it in (practice, dates)), calendar, silences
+        )
+        cases = replace(cases, exposure=np.minimum(exposure, sent).astype(np.float32))
     rules = (rule for rule in extract.choices.repairs if isinstance(rule, CountAsMissing))
     blanked = [rule.scope for rule in rules if types and rule.column == types.name]
     is_as_sent = (

@@ -28,7 +28,8 @@ class Cases:
     # one. It is 0 with no date, and at an excluded practice.
     episodes: np.ndarray
     # Practices by weeks: the share of the covered days that was observed. It is 0 for a practice
-    # that is excluded, silent or not yet joined, and less than 1 where some days are set aside.
+    # that is excluded, silent or not yet joined, and less than 1 where some days are silent or set
+    # aside.
     exposure: np.ndarray
     band: Column
     region: Column

@@ -1,6 +1,6 @@
 """What the weekly update says about the data, as opposed to disease."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -19,7 +19,7 @@ from cmr_desktop.surveillance.columns import code_column, summed_over, titles_of
 from cmr_desktop.surveillance.counting import Counting
 from cmr_desktop.surveillance.estimation import ASSUMPTION, SIMILAR, Accuracy
 from cmr_desktop.surveillance.findings import MOST_NAMED, TOO_FEW, Alerted, told, usual
-from cmr_desktop.surveillance.lapses import Lapse, Silence
+from cmr_desktop.surveillance.lapses import Lapse, Silence, StoppedSystem, stopped_systems
 from cmr_desktop.surveillance.result import Trends, Update
 from cmr_desktop.surveillance.upload_counts import accounted
 
@@ -54,17 +54,8 @@ def _about_weeks(update: Update, trends: Trends) -> Iterator[Finding]:
     explained = [each for each in trends.watch.latest if not each.is_disease]
     for signal in explained[:MOST_NAMED]:
         yield Alerted(told(update, signal), Severity.WARNING, signal)
-    lapses: dict[str, tuple[Lapse, ...]] = {
-        "practices have fallen silent": trends.silences,
-        "practices or systems are recording worse": trends.worsenings,
-    }
-    for what, found in lapses.items():
-        for each in found[:MOST_NAMED]:
-            said = Statement.of("{lapse}", lapse=partial(_lapse, update, each))
-            yield Alerted(said, Severity.ALERT, each)
-        if len(found) > MOST_NAMED:
-            many = Private(f"In all, {len(found):,}", "More")
-            yield Finding.of(f"{{many}} {what}. See the Alerts table.", Severity.ALERT, many=many)
+    yield from _about_silences(update, trends)
+    yield from _each_lapse(update, trends.worsenings, "practices or systems are recording worse")
     if lateness := trends.lateness:
         weeks, more = trends.cases.calendar.weeks[lateness.places], lateness.to_come[-1, -1]
         yield Finding.of(
@@ -89,6 +80,47 @@ def _about_weeks(update: Update, trends: Trends) -> Iterator[Finding]:
     if trends.undated:
         template = "Weekly counts leave out {records} with no date, or an impossible one."
         yield Finding.of(template, Severity.DETAIL, records=Amount(trends.undated))
+
+
+def _each_lapse(update: Update, found: Sequence[Lapse], what: str) -> Iterator[Finding]:
+    for each in found[:MOST_NAMED]:
+        said = Statement.of("{lapse}", lapse=partial(_lapse, update, each))
+        yield Alerted(said, Severity.ALERT, each)
+    if len(found) > MOST_NAMED:
+        many = Private(f"In all, {len(found):,}", "More")
+        where = Private(" See the Alerts table.")
+        yield Finding.of(f"{{many}} {what}.{{where}}", Severity.ALERT, many=many, where=where)
+
+
+def _about_silences(update: Update, trends: Trends) -> Iterator[Finding]:
+    """Where most of a system's practices stop together, it is the supplier who must be rung."""
+    stopped = stopped_systems(trends.cases, trends.silences, trends.first_new)
+    for each in stopped:
+        said = Statement.of("{it}", it=partial(_stopped_system, update, each))
+        yield Alerted(said, Severity.ALERT, each.silences[0])
+    others = [it for it in trends.silences if not any(it in each.silences for each in stopped)]
+    what = f"{'other ' if stopped else ''}practices have fallen silent"
+    yield from _each_lapse(update, others, what)
+
+
+def _stopped_system(update: Update, stopped: StoppedSystem, audience: Audience) -> Value:
+    silences, counting = stopped.silences, audience.once(Counting, update)
+    if not any(audience.allows(counting.behind(each)).all() for each in silences):
+        return TOO_FEW
+    day = describe_day(as_date(max(each.last_day for each in silences)))
+    week = week_name(min(each.week for each in silences))
+    column = update.records.or_blank(Role.SYSTEM).name
+    return Statement.of(
+        "{some} {practices} practices on {system} {stopped}, where {usual}.",
+        some="All" if len(silences) == stopped.practices else f"{len(silences):,} of the",
+        practices=f"{stopped.practices:,}",
+        system=Typed(audience.values(column, [stopped.system])[0]),
+        stopped=Private(
+            f"have fallen silent: no records after {day}",
+            f"fell silent in {week}, and have sent no records since",
+        ),
+        usual=partial(usual, sum(each.expected for each in silences)),
+    )
 
 
 def _lapse(update: Update, lapse: Lapse, audience: Audience) -> Value:

@@ -3,7 +3,7 @@
 Each of the two divides its chance of a false alert among all the sources that it watches.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from cmr_desktop.surveillance.exposure import by_week
 
 RECENT_WEEKS = 7
 _FALSE_ALERTS, _LEAST_WORSENING = 0.005, 0.1
+_FEWEST_OF_A_SYSTEM = 3  # silent practices
 _ENOUGH_TO_POOL = 5  # expected records a week
 
 
@@ -43,6 +44,13 @@ class Worsening:
     def who(self) -> str:
         name = self.label or BLANK_VALUE
         return f"Practice {name}" if self.role is Role.PRACTICE else name
+
+
+@dataclass(frozen=True)
+class StoppedSystem:
+    system: str
+    silences: tuple[Silence, ...]
+    practices: int  # that it has
 
 
 Lapse = Silence | Worsening
@@ -78,6 +86,25 @@ def find_silences(
     for at in sorted(np.flatnonzero(is_silent), key=lambda at: -expected.mean[at]):
         own = watched[at]
         yield Silence(practice.label(own), int(last_days[own]), float(expected.mean[at]))
+
+
+def stopped_systems(
+    cases: Cases, silences: Sequence[Silence], first_new: int
+) -> list[StoppedSystem]:
+    """Those of which most practices are silent. A practice has its commonest system."""
+    system, practice = cases.records.with_role(Role.SYSTEM), cases.practice
+    if not system or system.distinct < 2 or len(silences) < _FEWEST_OF_A_SYSTEM:
+        return []
+    rows = recent_rows(cases, first_new)
+    records = by_week(practice.take(rows), system.codes[rows], len(system.labels))
+    system_of, found = records.argmax(axis=1), []
+    owners = [system_of[practice.labels.index(each.practice).as_py()] for each in silences]
+    for code in dict.fromkeys(filter(None, owners)):
+        own = tuple(each for each, owner in zip(silences, owners, strict=True) if owner == code)
+        practices = int(np.count_nonzero(system_of == code))
+        if len(own) >= _FEWEST_OF_A_SYSTEM and 2 * len(own) > practices:
+            found.append(StoppedSystem(system.label(code), own, practices))
+    return found
 
 
 def usual_volume(counts: np.ndarray, exposure: np.ndarray, exposure_now: np.ndarray) -> Expectation:

@@ -50,6 +50,12 @@ class Trends:
         return self.has_types and bool(self.cases.records.with_role(Role.SYSTEM))
 
     @property
+    def is_cut_short(self) -> np.ndarray:
+        """Practices by weeks: whether it was silent for a part of the week."""
+        exposure, in_use = self.cases.exposure, 1 if self.in_use is None else self.in_use
+        return np.asarray((exposure > 0) & (exposure < np.asarray(in_use, np.float32)))
+
+    @property
     def noun(self) -> str:
         """What is counted."""
         if self.accuracy:

@@ -7,7 +7,7 @@ from cmr_desktop.checks.review import Entry, Review
 from cmr_desktop.records.episode_types import episode_column
 from cmr_desktop.surveillance.calendar import week_of
 from cmr_desktop.surveillance.counting import Alert
-from cmr_desktop.surveillance.lapses import Silence, Worsening
+from cmr_desktop.surveillance.lapses import Silence, Worsening, stopped_systems
 from cmr_desktop.surveillance.result import Update
 from cmr_desktop.workflows.known_faults import cause_of
 
@@ -22,8 +22,11 @@ def explanations(update: Update, review: Review) -> dict[Alert, tuple[Entry, ...
     found: dict[Alert, tuple[Entry, ...]] = {}
     for signal in trends.watch.latest:
         found[signal] = tuple(entry for entry in entries if cause_of(entry.fault) == signal.cause)
+    systems = stopped_systems(trends.cases, trends.silences, trends.first_new)
     for silence in trends.silences:
-        found[silence] = tuple(entry for entry in recent if _is_silence(silence, entry))
+        # A system's practices are told as one, so one practice's fault cannot stand for them.
+        own = next((it.silences for it in systems if silence in it.silences), (silence,))
+        found[silence] = tuple(e for e in recent if all(_is_silence(each, e) for each in own))
     for worse in trends.worsenings:
         found[worse] = tuple(entry for entry in recent if _is_worsening(worse, entry, update))
     return {alert: causes for alert, causes in found.items() if causes}

@@ -51,9 +51,11 @@ def seasons_of(project: Project, update: Update, condition: int, progress: Progr
     if not extract or project.is_stale(update) or update.records.with_role(Role.COUNT):
         return whole
     unsound = _unsound(checking.review(extract, progress), update, condition)
-    known = _KNOWN.setdefault(update, {_Unsound(): whole})
+    assert update.trends
+    is_cut_short = update.trends.is_cut_short
+    known = _KNOWN.setdefault(update, {} if is_cut_short.any() else {_Unsound(): whole})
     if unsound not in known:
-        known[unsound] = _without(whole, unsound, extract)
+        known[unsound] = _without(whole, unsound, is_cut_short, extract)
     return replace(known[unsound], condition=condition)
 
 
@@ -137,12 +139,15 @@ def _loses_cases(fault: Fault, cases: Cases, condition: int) -> bool:
     )
 
 
-def _without(whole: Seasons, unsound: _Unsound, extract: Extract) -> Seasons:
+def _without(
+    whole: Seasons, unsound: _Unsound, is_cut_short: np.ndarray, extract: Extract
+) -> Seasons:
     cases, sizes = whole.cases, whole.settings.list_sizes
     is_sound, is_aged, is_sexed = (
         outside(scopes, extract, cases.calendar) == 1
         for scopes in (unsound.counts, unsound.ages, unsound.sexes)
     )
+    is_sound &= ~is_cut_short
 
     def of_records(of_weeks: np.ndarray) -> np.ndarray:
         return np.pad(of_weeks, ((0, 0), (0, 1)))[cases.practice.codes, cases.week]

@@ -7,6 +7,7 @@ from scipy import stats
 
 from cmr_desktop.records.choices import Bands, RangeFilter, Scope, SetAside, ValuesFilter
 from cmr_desktop.surveillance import rate_exhibits, rate_findings, rates
+from cmr_desktop.surveillance.data_findings import data_findings
 from cmr_desktop.surveillance.population import Split
 from cmr_desktop.surveillance.rate_columns import rate_columns
 from cmr_desktop.surveillance.rate_exhibits import Period
@@ -156,6 +157,42 @@ def test_silent_excluded_and_unlisted_practices_are_out_on_both_sides():
     project = counted(extract_of(frame), lists.query("Practice != 'A81002'"), excluded=("A81003",))
     assert latest(project.weekly)[RATE][0] == pytest.approx(by_hand("Practice > 'A81003'"))
     assert "lack 1 practice" in str(rate_findings.findings(project.weekly)[0])
+
+
+@pytest.mark.parametrize("weeks_since", [0, 1])
+def test_a_supplier_that_sent_two_days_of_a_week_is_out_on_both_sides(weeks_since):
+    monday = np.datetime64(LAST_MONDAY) - 7 * weeks_since
+    frame = records(6, 1500).assign(**{"Clinical System": records(6, 1500).Region + " Web"})
+    is_lost = frame["Event Date"].between(str(monday + 2), str(monday + 6))
+    project = counted(extract_of(frame[~is_lost | (frame.Region == "North")]), registered())
+    update, week = project.weekly, frame[frame["Event Date"].between(str(monday), str(monday + 6))]
+    cases = len(flu(week, str(monday)).query("Region == 'North'"))
+    found = seasons_of(project, update, 0, QUIET)
+    rate = rate_exhibits.seasons(update, found).table()[RATE].values[-1 - weeks_since]
+    assert rate == pytest.approx(
+        1e5 * cases / registered().query("Region == 'North'").Patients.sum()
+    )
+    assert found.left_out.sum() == found.left_out[-1 - weeks_since] == 4
+    # Alerts keep their two days' cases, and expect no more of them.
+    assert update.cases.exposure[1:, -1 - weeks_since].min() == pytest.approx(2 / 7, abs=0.04)
+    said = [str(each) for each in data_findings(update) if "silent" in str(each)]
+    if not weeks_since:
+        assert len(said) == 1 and said[0].startswith("All 4 practices on South Web have fallen")
+        assert "in 2 of 6 practices" in str(rate_findings.covering(update, found))
+
+
+def test_chance_closing_days_and_misdating_cut_no_week_short():
+    frame = records(30, 600)
+    day = pd.to_datetime(frame["Event Date"])
+    monday = (day - pd.to_timedelta(day.dt.day_of_week, "D")).astype(str)
+    is_misdated = (frame.Practice == "A81003") & (monday == "2023-01-16")
+    for each in (
+        records(30, 40),
+        frame[(frame.Practice != "A81002") | (day.dt.day_of_week < 4)],
+        frame[~frame["Event Date"].between("2022-12-27", "2022-12-30")],
+        frame.assign(**{"Event Date": frame["Event Date"].mask(is_misdated, monday)}),
+    ):
+        assert not counted(extract_of(each)).weekly.trends.is_cut_short[:, :-1].any()
 
 
 @pytest.mark.parametrize("lost", ["0", ""])
