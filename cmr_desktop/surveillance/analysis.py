@@ -134,9 +134,8 @@ def _trends(
     can_fall_silent = practice.name and not calendar.is_monthly
     silences = [*lapses.find_silences(cases, recent, first_new, in_use)] if can_fall_silent else []
     if practice.name and calendar.step == 1:
-        sent = shares_sent(
-            *(extract.frame[it.name].column for it in (practice, dates)), calendar, silences
-        )
+        senders, days = (extract.frame[each.name].column for each in (practice, dates))
+        sent = shares_sent(senders, days, calendar, silences)
         cases = replace(cases, exposure=np.minimum(exposure, sent).astype(np.float32))
     rules = (rule for rule in extract.choices.repairs if isinstance(rule, CountAsMissing))
     blanked = [rule.scope for rule in rules if types and rule.column == types.name]

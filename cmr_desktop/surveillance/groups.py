@@ -26,10 +26,9 @@ class Groups:
 
     @cached_property
     def columns(self) -> list[Column]:
-        population = self.population
-        return [
-            population.column(it) if population else column_of(self.cases, it) for it in self.by
-        ]
+        if self.population:
+            return [self.population.believed(each) for each in self.by]
+        return [column_of(self.cases, each) for each in self.by]
 
     @property
     def period(self) -> np.ndarray:
@@ -74,7 +73,7 @@ class Groups:
     @cached_property
     def _own(self) -> tuple[np.ndarray, np.ndarray]:
         if self.population:
-            return self._cells(self.population.rows(self.condition, self.by))
+            return self._cells(self.population.rows(self.condition, ()))
         return self._cells(self.cases.rows(self.condition))
 
     @cached_property

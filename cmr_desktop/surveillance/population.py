@@ -45,6 +45,7 @@ class Population:
     sizes: ListSizes
     coverage: Coverage
     _made: dict[Splits, np.ndarray] = field(default_factory=dict)
+    _believed: dict[Split, Column] = field(default_factory=dict)
 
     @cached_property
     def place(self) -> Column:
@@ -57,6 +58,17 @@ class Population:
         if split not in OF_PLACES or (own := self.group_of_place(split)) is None:
             return column
         return replace(column, codes=own.astype(column.codes.dtype).take(self.place.codes))
+
+    def believed(self, split: Split) -> Column:
+        """Its column, but blank where rates by it leave a place out, so that its groups add up."""
+        if split not in self._believed:
+            column = self.column(split)
+            is_lost = (self.observed((split,)) == 0) & (self.observed() > 0)
+            if is_lost.any():
+                is_lost = np.pad(is_lost, ((0, 0), (0, 1)))[self.place.codes, self.cases.week]
+                column = replace(column, codes=column.codes * ~is_lost)
+            self._believed[split] = column
+        return self._believed[split]
 
     def rows(self, condition: int | None, by: Splits, needs_ages: bool = False) -> np.ndarray:
         """The records behind the cases that `people` matches."""

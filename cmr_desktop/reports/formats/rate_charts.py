@@ -16,6 +16,7 @@ from cmr_desktop.reports.formats.layout import ACCENT, INK, MUTED
 
 Fitted = Callable[[str, int], str]  # text, cut to so many characters
 _GREY, _INTERVAL = "#a3adb6", "#b9d3ec"
+_PEOPLE = "List size"
 _MOST_PANELS, _PANELS_ACROSS = 18, 6
 _LEFT, _FOOT, _HEAD = 0.42, 0.33, 0.2  # in inches, as are the rest
 _WEEK_LABEL, _CHARACTER = 0.36, 0.066
@@ -45,6 +46,8 @@ def panels(figure: Figure, chart: Chart, fitted: Fitted) -> None:
     table = chart.table
     weeks, (y, low, high) = table.texts(chart.x), map(table.values, chart.y)
     is_hidden = table[chart.y[0]].why[: len(table)] > 0
+    if any(each.name == _PEOPLE for each in table.columns):  # a group with no list has no rate
+        is_hidden &= ~np.isnan(table.values(_PEOPLE))
     drawn = week_axis.panels(table.texts(chart.group), np.where(is_hidden, 0, y), _MOST_PANELS)
     if not drawn:
         return
