@@ -68,12 +68,25 @@ class Counting:
         if self._audience.is_exact:
             return Counted.of(seen)
         if isinstance(alert, Signal):
-            rows = rows_of(alert, self.cases, self.in_weeks(self.weeks == alert.week))
-            return self.total(rows[self.cases.episodes[rows] > 0]).part(seen)
+            return self.total(self._rows_behind(alert)).part(seen)
         column = self.cases.records.or_blank(alert.role)
         rows = self.in_weeks(self.weeks >= self.trends.first_new)
         rows = rows[column.codes[rows] == column.labels.index(alert.label).as_py()]
         return self.total(rows, UNKNOWN).part(seen)
+
+    def at_largest(self, signal: Signal) -> Counted:
+        """Its cases at the practice that has most."""
+        if self._audience.is_exact:
+            return Counted.of(np.array([signal.largest]))
+        rows = self._rows_behind(signal)
+        practice = self.cases.practice.codes[rows]
+        return self.total(
+            rows[practice == np.bincount(practice, self.cases.episodes[rows]).argmax()]
+        )
+
+    def _rows_behind(self, signal: Signal) -> np.ndarray:
+        rows = rows_of(signal, self.cases, self.in_weeks(self.weeks == signal.week))
+        return rows[self.cases.episodes[rows] > 0]
 
     @cached_property
     def _practices(self) -> Counted:

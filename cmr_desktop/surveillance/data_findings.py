@@ -32,11 +32,13 @@ class Doubt(Finding):
 
 def data_findings(update: Update) -> list[Finding]:
     """The gravest first."""
-    found = [
-        *(_about_weeks(update, update.trends) if update.trends else ()),
-        *_about_upload(update),
-    ]
+    found = [*about_counts(update), *_about_upload(update)]
     return sorted(found, key=lambda finding: finding.severity)
+
+
+def about_counts(update: Update) -> list[Finding]:
+    """What bears on the weekly figures, as opposed to what the latest upload did."""
+    return [*_about_weeks(update, update.trends), *_about_types(update)] if update.trends else []
 
 
 def estimates_sentence(found: Accuracy) -> str:
@@ -60,7 +62,7 @@ def _about_weeks(update: Update, trends: Trends) -> Iterator[Finding]:
         weeks, more = trends.cases.calendar.weeks[lateness.places], lateness.to_come[-1, -1]
         yield Finding.of(
             "Counts from {first} are provisional, since records arrive late. Those of {last} are "
-            "likely to rise by about {more}.",
+            "likely to rise by about {more}, over all conditions.",
             Severity.CAUTION,
             first=week_name(weeks[0]),
             last=week_name(weeks[-1]),
@@ -75,8 +77,9 @@ def _about_weeks(update: Update, trends: Trends) -> Iterator[Finding]:
             rows=Amount(int(count.counts[MISSING]), "row"),
         )
     for name in summed_over(update.records):
-        template = "Counts are added up over {column}. If they should not be, filter by it."
-        yield Finding.of(template, Severity.CAUTION, column=ColumnName(name))
+        template = "Counts are added up over {column}.{advice}"
+        advice = Private(" If they should not be, filter by it.")
+        yield Finding.of(template, Severity.CAUTION, column=ColumnName(name), advice=advice)
     if trends.undated:
         template = "Weekly counts leave out {records} with no date, or an impossible one."
         yield Finding.of(template, Severity.DETAIL, records=Amount(trends.undated))
@@ -153,6 +156,25 @@ def _lapse(update: Update, lapse: Lapse, audience: Audience) -> Value:
     )
 
 
+def _about_types(update: Update) -> Iterator[Finding]:
+    """A change of coding would look like a fall in incidence."""
+    if not (column := episode_column(update.latest, update.episodes)):
+        return
+    is_other = types_of(column, update.episodes) == TYPES.index(EpisodeType.OTHER)
+    if unread := int(column.counts[is_other].sum()):
+        yield Finding.of(
+            "In {records}, {column} is not first, new, ongoing or missing, and is not counted "
+            "as incident.{advice}",
+            Severity.WARNING if unread > _MANY_OTHERS * len(update.latest) else Severity.DETAIL,
+            records=Amount(unread),
+            column=ColumnName(column.name),
+            advice=Private(
+                " Say what it means under Episode type, Values, in the Cluster map tab. Retrain "
+                "first if the values are new."
+            ),
+        )
+
+
 def _about_upload(update: Update) -> Iterator[Finding]:
     def amount(name: str, noun: str) -> Value:
         return lambda audience: Amount.of(accounted(audience, update, name)[-1:], noun)
@@ -163,17 +185,6 @@ def _about_upload(update: Update) -> Iterator[Finding]:
             update.uploads[-1], len(update.records), amount, column.name if column else ""
         ):
             yield Doubt(**vars(each)) if each.severity is Severity.WARNING else each
-    if update.trends and column:  # a change of coding would look like a fall in incidence
-        is_other = types_of(column, update.episodes) == TYPES.index(EpisodeType.OTHER)
-        if unread := int(column.counts[is_other].sum()):
-            yield Finding.of(
-                "In {records}, {column} is not first, new, ongoing or missing, and is not counted "
-                "as incident. Say what it means under Episode type, Values, in the Cluster map "
-                "tab. Retrain first if the values are new.",
-                Severity.WARNING if unread > _MANY_OTHERS * len(update.latest) else Severity.DETAIL,
-                records=Amount(unread),
-                column=ColumnName(column.name),
-            )
     if update.new_codes:
         yield Finding.of("{codes}", Severity.ANSWER, codes=partial(_new_codes, update))
     if update.absent_practices:

@@ -15,7 +15,7 @@ from cmr_desktop.records.uploads.findings import CHANGES, FEW_CHANGES
 from cmr_desktop.surveillance.calendar import week_name
 from cmr_desktop.surveillance.counting import Alert, Counting
 from cmr_desktop.surveillance.estimation import WAYS
-from cmr_desktop.surveillance.findings import people_of, practices_of
+from cmr_desktop.surveillance.findings import people_of, spread_of
 from cmr_desktop.surveillance.incidence import EXPECTED, MOST_SIGNALS, NOTE, RECORDS
 from cmr_desktop.surveillance.lapses import Silence, Worsening
 from cmr_desktop.surveillance.result import Update
@@ -84,7 +84,7 @@ def alerts(audience: Audience, update: Update) -> Draft:
     what, among, weeks, seen, usual = zip(*rows, strict=True) if rows else [()] * 5
     behind = Counted.joining(NOBODY[:0], *map(counting.behind, found))
     signals = [each if isinstance(each, Signal) else None for each in found]
-    sources = [practices_of(s, audience) if s and s.practices else "" for s in signals]
+    sources = [spread_of(update, s, audience)[0] if s and s.practices else "" for s in signals]
     missed = np.array([each.detectable if each else np.nan for each in signals], float)
     columns = (
         Words("Alert", [standing(update, each) for each in found]),

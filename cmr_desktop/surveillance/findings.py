@@ -23,7 +23,6 @@ from cmr_desktop.surveillance.signals import Level, Signal, stratum_of
 
 TOO_FEW = "There are alerts that concern too few patients to be reported."
 MOST_NAMED = 6
-_MANY_PRACTICES = 5
 _NO_DATES = "There are no dates, so there are no weekly counts or alerts."
 
 
@@ -135,11 +134,27 @@ def usual(expected: float, audience: Audience) -> str:
     return f"{f'about {shown:,.0f}' if shown > 0 else 'few or none'} would be usual"
 
 
-def practices_of(signal: Signal, audience: Audience) -> str:
-    """Each has at least one case, so in a report their number must not narrow a rounded count."""
-    if audience.is_exact or signal.practices < _MANY_PRACTICES:
-        return f"{signal.practices:,} of {signal.reporting:,}"
-    return f"{_MANY_PRACTICES} or more of {signal.reporting:,}"
+def spread_of(update: Update, signal: Signal, audience: Audience) -> tuple[str, bool]:
+    """Such as "7 of 8", and whether most of its cases are at one of those practices.
+
+    Each practice has a case, so a report gives no number that would narrow the rounded count, or
+    show that each has only one.
+    """
+    exact = f"{signal.practices:,} of {signal.reporting:,}"
+    is_at_one = signal.practices > 1 and 2 * signal.largest > signal.observed
+    if audience.is_exact:
+        return exact, is_at_one
+    counting = audience.once(Counting, update)
+    shown = np.nan_to_num(audience.stated(counting.behind(signal)).item())
+    fewest = int(max(shown - audience.base // 2, audience.smallest))
+    is_at_one = is_at_one and fewest > audience.smallest
+    is_at_one = is_at_one and bool(audience.allows(counting.at_largest(signal)).all())
+    many = fewest // 2 + 1
+    if is_at_one:  # which says that the cases are more still
+        many = min((fewest + 1) // 2, fewest - audience.smallest + 1)
+    if signal.practices < many or signal.reporting <= many:
+        return exact, is_at_one
+    return f"{many:,} or more of {signal.reporting:,}", is_at_one
 
 
 def _rise(update: Update, signal: Signal, audience: Audience) -> Value:
@@ -156,7 +171,7 @@ def _rise(update: Update, signal: Signal, audience: Audience) -> Value:
         )
     else:
         verb = "has grown" if signal.level is Level.ALERT else "is worth watching"
-        template = f"{{name}} {verb}{{people}}: {figures}{_spread(signal, audience)}"
+        template = f"{{name}} {verb}{{people}}: {figures}{_spread(update, signal, audience)}"
         template += " The weeks before were high too." if signal.is_steady else ""
         # A report's rounding could put this above the rise itself.
         template += " A rise of under {missed} could have been missed." if audience.is_exact else ""
@@ -173,12 +188,11 @@ def _rise(update: Update, signal: Signal, audience: Audience) -> Value:
     )
 
 
-def _spread(signal: Signal, audience: Audience) -> str:
+def _spread(update: Update, signal: Signal, audience: Audience) -> str:
     if signal.reporting < 2:
         return ""
-    is_at_one = audience.is_exact and signal.practices > 1 and 2 * signal.largest > signal.observed
-    most = ", most of them from one" if is_at_one else ""
-    return f" They come from {practices_of(signal, audience)} practices{most}."
+    practices, is_at_one = spread_of(update, signal, audience)
+    return f" They come from {practices} practices{', most of them from one' if is_at_one else ''}."
 
 
 def _could_be_missed(trends: Trends, audience: Audience) -> Value:

@@ -60,7 +60,7 @@ def splits_of(update: Update) -> list[Split]:
 @exhibit("weekly.seasons")
 def seasons(audience: Audience, update: Update, found: Seasons) -> Plot[Draft] | None:
     cases, size = found.cases, len(found.year)
-    if not (found.years and (name := _name(audience, update, found))):
+    if not (found.years and (name := name_of(audience, update, found))):
         return None
     weeks = np.flatnonzero(
         found.is_known & np.isin(found.year, found.years[-_EARLIER_SEASONS - 1 :])
@@ -120,7 +120,7 @@ def _by_groups(
 ) -> Draft | None:
     """A row for each period, which is some weeks, and each group."""
     cases, population = found.cases, found.matched(by)
-    if not (periods and (name := _name(audience, update, found))):
+    if not (periods and (name := name_of(audience, update, found))):
         return None
     groups = Groups(cases, population, found.condition, by, periods)
     names = [_span(found, weeks) for weeks in periods]
@@ -196,7 +196,7 @@ def _notes(update: Update, found: Seasons, weeks: np.ndarray) -> list[str]:
     return [note(week) for week in weeks]
 
 
-def _name(audience: Audience, update: Update, found: Seasons) -> str:
+def name_of(audience: Audience, update: Update, found: Seasons) -> str:
     """Nothing for codes that too few patients have, since they would disclose by appearing."""
     cases, is_own = found.cases, found.condition < len(update.settings.conditions)
     if not (audience.is_exact or is_own):

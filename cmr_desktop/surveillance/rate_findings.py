@@ -1,6 +1,6 @@
 """What the rates and seasons say, whom they are of, and why there are none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -9,7 +9,7 @@ import numpy as np
 from cmr_desktop.core.audience import Audience
 from cmr_desktop.core.drafts import Plot
 from cmr_desktop.core.findings import Finding, Severity
-from cmr_desktop.core.statements import ColumnName, Listed, Statement, Typed, Value
+from cmr_desktop.core.statements import ColumnName, Listed, Private, Statement, Typed, Value
 from cmr_desktop.core.tables import Table
 from cmr_desktop.core.week_axis import LEVELS, monday_named
 from cmr_desktop.core.wording import counted, describe_day, listed
@@ -116,6 +116,29 @@ def covering(update: Update, found: Seasons, by: Splits = ()) -> Value:
     )
 
 
+def covering_each(update: Update, several: Sequence[Seasons]) -> Value:
+    """A fault may take practices out of one condition's rate and not another's."""
+
+    def said(audience: Audience) -> Value:
+        alike: dict[tuple[object, ...], list[Seasons]] = {}
+        for found in (each for each in several if rate_exhibits.name_of(audience, update, each)):
+            week = np.flatnonzero(found.is_known)[-1:]
+            people = None if found.people is None else found.people[week].sum()
+            alike.setdefault((people, found.left_out[week].sum()), []).append(found)
+        if len(alike) < 2:
+            return covering(update, next(iter(alike.values()), several)[0])
+        return Statement.joining(
+            Statement.of(
+                "{names}: {whom}",
+                names=Listed.of((Typed(each.name) for each in own), len(own)),
+                whom=covering(update, own[0]),
+            )
+            for own in alike.values()
+        )
+
+    return said
+
+
 def lacking(found: Seasons, by: Split) -> str:
     """Why its groups do not add up to everyone in the latest week, if they do not."""
     if not (population := found.matched((by,))):
@@ -209,12 +232,18 @@ def _to_come(audience: Audience, update: Update, condition: int, week: int) -> s
         return ""
     shares = lateness.to_come[:, np.searchsorted(lateness.places, week)]
     share = shares[condition] if audience.is_exact else max(round(20 * shares[-1]), 1) / 20
-    return f"The week is provisional: late records are likely to add about {share:.0%}."
+    whose = " to this condition" if audience.is_exact else ""
+    return f"The week is provisional: late records are likely to add about {share:.0%}{whose}."
 
 
 def earlier_weeks(week: str) -> tuple[str, str]:
-    """The one before, and the one with its number a year before."""
-    return week_name(week_of(as_days(monday_named(week))) - 1), f"{int(week[:4]) - 1}{week[4:]}"
+    """The one before, and the one with its number a year before.
+
+    No year before a week 53 has one, so it takes the week that began 52 weeks earlier.
+    """
+    now = week_of(as_days(monday_named(week)))
+    last_year = week_name(now - 52) if week.endswith("53") else f"{int(week[:4]) - 1}{week[4:]}"
+    return week_name(now - 1), last_year
 
 
 def _no_list(audience: Audience) -> str:
@@ -248,13 +277,15 @@ def _obstacle(population: Population) -> Value:
         )
     is_lacking = np.isnan(sizes.people).all(axis=(0, 1))
     for sex in np.flatnonzero(is_lacking.all(axis=1) & coverage.sexes[: len(is_lacking)]):
-        return (
-            f"the list sizes have no {SEXES[sex].lower()} patients. Load both sexes’ files together"
+        return Statement.of(
+            f"the list sizes have no {SEXES[sex].lower()} patients{{advice}}",
+            advice=Private(". Load both sexes’ files together"),
         )
     for band in np.flatnonzero(is_lacking.any(axis=0) & coverage.years[sizes.edges]):
         ages = span_name(*np.r_[sizes.edges, END][band : band + 2].tolist()).lower()
-        return (
-            f"the list sizes have no one aged {ages}. Filter the records to the ages that they have"
+        return Statement.of(
+            f"the list sizes have no one aged {ages}{{advice}}",
+            advice=Private(". Filter the records to the ages that they have"),
         )
     if sizes.column is not None:
         return "the list sizes are by area, and no area has a week in which all its practices count"

@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
+import numpy as np
+
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.exhibits import Exhibit
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.week_axis import monday_named
-from cmr_desktop.core.wording import counted
+from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.project.history import AuditEntry
 from cmr_desktop.project.project import Project
 from cmr_desktop.project.releases import register_of
 from cmr_desktop.records.meaning.dates import as_days
 from cmr_desktop.reports.compose import titled
 from cmr_desktop.reports.control.protected import Protected
-from cmr_desktop.reports.document import Block, Chart, Document, Section
+from cmr_desktop.reports.document import Block, Chart, Document, Note, Section
 from cmr_desktop.reports.release import Release
 from cmr_desktop.reports.settings import ReportSettings
 from cmr_desktop.surveillance import chapter, rate_exhibits, rate_findings
@@ -24,11 +26,11 @@ from cmr_desktop.surveillance.calendar import week_name, week_of
 from cmr_desktop.surveillance.exhibits import LEVELS
 from cmr_desktop.surveillance.findings import period_name
 from cmr_desktop.surveillance.population import Split
-from cmr_desktop.surveillance.rate_columns import WEEK
+from cmr_desktop.surveillance.rate_columns import CASES, WEEK
 from cmr_desktop.surveillance.result import Update
 from cmr_desktop.surveillance.seasons import Seasons
 from cmr_desktop.surveillance.signals import Level, Signal
-from cmr_desktop.workflows import bulletin_tables, bulletin_words
+from cmr_desktop.workflows import bulletin_tables, bulletin_warnings, bulletin_words
 from cmr_desktop.workflows.reporting import release_of
 from cmr_desktop.workflows.seasons import seasons_of, usual_conditions
 
@@ -37,6 +39,7 @@ MOST_CONDITIONS, MOST_PAGES = 12, 4
 NO_WEEKS = "A bulletin needs dated records. First count the weeks, on the Weekly update tab."
 _MOST_DETAILED = 2
 _CHARTED_WEEKS = 13
+_MOST_HIDDEN = 0.5  # of the weeks in a chart
 _MOST_WARNINGS, _WARNINGS_IF_FULL = 8, 3
 
 
@@ -111,7 +114,7 @@ def make_bulletin(
     numbers = [*(each for each in alerted if each in numbers or not settings.bulletin), *numbers]
     numbers = list(dict.fromkeys(numbers))[:MOST_CONDITIONS]
     chosen = [seasons_of(project, update, number, checking) for number in numbers]
-    warnings = bulletin_words.warnings(project, update, chosen, checking)
+    warnings = bulletin_warnings.warnings(project, update, chosen, checking)
 
     def describe() -> tuple[list[_Condition], list[list[Block]], dict[str, str]]:
         progress.report(0.2, "Applying disclosure control")
@@ -188,14 +191,19 @@ def _layouts(
         [each.standing for each in conditions],
     )
     first, *others = conditions
-    lead: list[Block] = [first.seasons] if first.seasons.is_drawn() else []
-    charts = {each.name: each.seasons for each in others if each.seasons.is_drawn()}
+    lead: list[Block] = [first.seasons] if _shows_its_season(first.seasons) else []
+    charts = {each.name: each.seasons for each in others if _shows_its_season(each.seasons)}
     seasons: list[Block] = [bulletin_tables.side_by_side(charts)] if charts else []
+    if rare := [each.name for each in conditions if not _shows_its_season(each.seasons)]:
+        why = "too few weeks have a count that can be shown"
+        seasons.append(Note(f"There is no chart for {listed(rare, MOST_CONDITIONS)}: {why}."))
     tables: list[Block] = []
     for splits in ((Split.AGE,), (Split.REGION, Split.SEX)):
         if by := [each for each in splits if each in first.groups and len(first.groups[each])]:
             rows = {each.name: [each.groups[split] for split in by] for each in conditions}
-            tables.append(bulletin_tables.across(" and ".join(by).lower(), rows))
+            table = bulletin_tables.across(" and ".join(by).lower(), rows)
+            gaps = (rate_findings.lacking(first.found, split) for split in by)
+            tables.append(replace(table, note=" ".join(filter(None, gaps))))
     only_charts = [block for block in details[0] if isinstance(block, Chart)]
     fullest = [(_MOST_WARNINGS, [*chain(*details)], tables)] if details[1:] else []
     for warnings, detail, across in (
@@ -208,6 +216,12 @@ def _layouts(
         (_WARNINGS_IF_FULL, [], []),
     ):
         yield [*opening, glance, *lead, *about_data(warnings), *detail, *seasons, *across]
+
+
+def _shows_its_season(chart: Chart) -> bool:
+    """Where most weeks are hidden, the few that are left are specks, unless the latest is one."""
+    cases = chart.table.values(CASES)
+    return chart.is_drawn() and bool(cases[-1] > 0 or np.isnan(cases).mean() <= _MOST_HIDDEN)
 
 
 def _fitting(drafts: Sequence[Document], progress: Progress) -> Document:

@@ -52,7 +52,10 @@ def at_a_glance(
         _words("Rise", rises),
     ]
     unsure = " (provisional)" if PROVISIONAL in tables[0].texts(NOTE)[-1] else ""
-    return _table(f"At a glance{unsure}", columns, "weekly.glance")
+    table = _table(f"At a glance{unsure}", columns, "weekly.glance")
+    if last_year in weeks and last_year[4:] != weeks[-1][4:]:
+        return replace(table, note=f"Last year had no week 53, so the year before is {last_year}.")
+    return table
 
 
 def across(by: str, tables: Mapping[str, Sequence[Protected]]) -> Protected:

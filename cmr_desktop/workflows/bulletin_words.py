@@ -3,11 +3,8 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from cmr_desktop.checks.findings import sentence
-from cmr_desktop.checks.scopes import is_running
 from cmr_desktop.core.chapters import Heading
-from cmr_desktop.core.findings import Finding, Severity, warnings_in
-from cmr_desktop.core.progress import Progress
+from cmr_desktop.core.findings import Finding, Severity
 from cmr_desktop.core.statements import Typed
 from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.project.project import Project
@@ -20,13 +17,17 @@ from cmr_desktop.reports.release import Release
 from cmr_desktop.reports.settings import ReportSettings
 from cmr_desktop.surveillance import rate_columns, rate_findings
 from cmr_desktop.surveillance.counting import Counting
-from cmr_desktop.surveillance.findings import Alerted, Examined, Growth, disease_findings
+from cmr_desktop.surveillance.findings import (
+    Examined,
+    Growth,
+    disease_findings,
+    outbreaks_of,
+    told,
+)
 from cmr_desktop.surveillance.result import Update
 from cmr_desktop.surveillance.seasons import Seasons
 from cmr_desktop.surveillance.signals import Level, Signal
-from cmr_desktop.workflows import checking, update_chapter
-from cmr_desktop.workflows.fault_warnings import fault_warnings
-from cmr_desktop.workflows.list_checks import condition_doubts
+from cmr_desktop.workflows import update_chapter
 
 _MOST_ANSWERS, _MOST_WATCHED = 3, 2
 _LONGEST_COMMENT, _LONGEST_FACT = 1200, 420  # characters
@@ -47,38 +48,6 @@ def tellable(release: Release, update: Update) -> list[Signal]:
     return [each for each in signals if release.allows(counting.behind(each)).all()]
 
 
-def warnings(
-    project: Project, update: Update, chosen: Sequence[Seasons], progress: Progress
-) -> list[Finding]:
-    """About the data: the faults that have not ended, and whatever else bears on the figures."""
-    assert project.extract
-    review = checking.review(project.extract, progress)
-    touching = fault_warnings(project, review).get("weekly", [])
-    entries = {entry for each in touching for entry in each.entries}
-    running = [e for e in review.open if e in entries and is_running(e.checked, e.fault)]
-    running.sort(key=lambda entry: -(entry.fault.run or (-1,))[0])  # the newest first
-    faults = [Finding(sentence(e.checked, e.fault), Severity.WARNING) for e in running]
-    explained = {each.alert for each in touching if set(each.entries) & set(running)}
-
-    def is_wanted(finding: Finding) -> bool:
-        if not isinstance(finding, Alerted):
-            return True
-        if isinstance(finding.alert, Signal):
-            return any(each.condition == finding.alert.condition for each in chosen)
-        return finding.alert not in explained
-
-    names = {each.name for each in chosen}
-    doubts = (
-        finding
-        for doubt in condition_doubts(project, progress)
-        if getattr(doubt.owner, "name", "") in names
-        for finding in doubt.findings
-    )
-    others = filter(is_wanted, update_chapter.about_data(update))
-    outlived = (each for each in touching if not each.entries)
-    return [*warnings_in(doubts), *faults, *warnings_in([*others, *outlived])]
-
-
 def headlines(
     release: Release,
     project: Project,
@@ -93,11 +62,11 @@ def headlines(
         each for each in tellable(release, update)
         if each.level is Level.WATCH and each.condition in conditions
     ]  # fmt: skip
-    news = (
-        each for each in found
-        if each.severity is Severity.ALERT
-        or (isinstance(each, Examined) and each.severity is not Severity.DETAIL)
-    )  # fmt: skip
+    alerts = [each for each in outbreaks_of(update) if each.level is Level.ALERT]
+    news = [
+        *(it for it in found if isinstance(it, Examined) and it.severity is not Severity.DETAIL),
+        *(Finding(told(update, each), Severity.ALERT) for each in alerts),
+    ]
     lesser = (each for each in found if isinstance(each, Growth) and each.signal in watched)
     blocks: list[Block] = [Notice(_OUT_OF_DATE)] if project.is_stale(update) else []
     blocks += map(Answer, _first(release, news, _MOST_ANSWERS, "alert"))
@@ -108,7 +77,7 @@ def headlines(
     synthetic = (
         "These data are synthetic. " if project.extract and project.extract.synthetic else ""
     )
-    return [*blocks, Note(synthetic + release.say(rate_findings.covering(update, lead)))]
+    return [*blocks, Note(synthetic + release.say(rate_findings.covering_each(update, shown)))]
 
 
 def about_data(release: Release, warnings: Sequence[Finding], most: int) -> list[Block]:

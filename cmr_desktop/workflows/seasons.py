@@ -77,7 +77,7 @@ def with_rates(chapter: Chapter, project: Project, update: Update) -> Chapter:
         chapter,
         items=[*chapter.items, *items],
         method=[*chapter.method, rate_columns.method(found[0])],
-        scope=[*chapter.scope, ("Rates", rate_findings.covering(update, found[0]))],
+        scope=[*chapter.scope, ("Rates", rate_findings.covering_each(update, found))],
     )
 
 

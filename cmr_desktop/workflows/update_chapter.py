@@ -32,7 +32,11 @@ def headline(update: Update, placement: Placement | None) -> Finding:
 
     what = placed_tables.about_placing(placement) if placement else size
     name = Private(update.uploads[-1].name, "The latest upload")
-    return Finding.of("{name}: {what}", Severity.ANSWER, name=name, what=what)
+    sent, rest = sum(file.rows for file in update.uploads[-1].files), ""
+    if sent > len(update.latest):  # a report has no such difference, which could be a small count
+        rest = f" Before any filters and repairs, it had {sent:,}."
+    template = "{name}: {what}{rest}"
+    return Finding.of(template, Severity.ANSWER, name=name, what=what, rest=Private(rest))
 
 
 def about_data(update: Update) -> list[Finding]:

@@ -1,6 +1,7 @@
 """What a bulletin says, how long it is, and what it keeps back."""
 
 import io
+import re
 from functools import cache
 
 import numpy as np
@@ -14,17 +15,20 @@ from cmr_desktop.project import archive
 from cmr_desktop.project.history import Contents
 from cmr_desktop.project.project import Project
 from cmr_desktop.project.releases import register_of
+from cmr_desktop.records.choices import DropCopies, Scope
 from cmr_desktop.reports.document import table_of
 from cmr_desktop.reports.formats import pdf
 from cmr_desktop.reports.release import Release
 from cmr_desktop.reports.settings import RULES, ReportSettings
 from cmr_desktop.surveillance import rate_exhibits
+from cmr_desktop.surveillance.findings import told
 from cmr_desktop.surveillance.population import Split
 from cmr_desktop.surveillance.seasons import Seasons
 from cmr_desktop.workflows import bulletin, weekly
 from cmr_desktop.workflows.projects import open_project
+from cmr_desktop.workflows.update_chapter import about_data, headline
 from tests.pack_reader import Reader
-from tests.rate_data import QUIET, banded, counted, extract_of, records, registered
+from tests.rate_data import QUIET, banded, counted, extract_of, records, registered, source_of
 from tests.release_data import (
     RESENT,
     bulletins_of,
@@ -33,6 +37,7 @@ from tests.release_data import (
     weekly_returns,
     with_seven_late_cases,
 )
+from tests.weekly_data import added
 
 
 @cache
@@ -194,3 +199,65 @@ def test_a_table_of_counts_has_rates_and_names_no_rare_disease():
         1e5 * cases / lists.Patients.sum(), 1e-3
     )
     assert "as counted in the table" in words(document)
+
+
+def test_a_rate_of_other_practices_than_the_rest_says_so():
+    frame = records(30, 600).copy()
+    is_new = (frame["Event Date"] >= "2023-04-10") & (frame.Practice == "A81002")
+    frame.loc[is_new & (frame["Read Code"] == "H33.."), ["Read Code", "Read Term"]] = (
+        "663V.",
+        "Other",
+    )
+    said = words(made(counted(extract_of(frame), banded([0, 5, 15, 45, 65]))))
+    assert re.search(
+        r"Influenza: Rates are of about [\d,]+ registered patients in 6 practices", said
+    )
+    assert re.search(r"Asthma: Rates are of about [\d,]+ registered patients in 5 of 6 pr", said)
+
+
+@pytest.mark.parametrize(
+    ("at_one", "at_each", "said"),
+    [
+        (60, 1, "6 of 6 practices, most of them from one."),
+        (0, 10, "6 of 6 practices."),
+        (9, 1, "6 of 6 practices, most of them from one."),
+        (0, 2, "5 or more of 6 practices."),  # 6 would leave about one case for each
+        (5, 1, "5 or more of 6 practices."),  # too few to be divided
+    ],
+)
+def test_an_alert_says_as_much_of_its_spread_as_is_safe(at_one, at_each, said):
+    frame = records(12)
+    each = frame[frame["Event Date"] >= "2022-12-19"].groupby("Practice")
+    cases = pd.concat([each.head(at_each), each.get_group("A81001").sample(at_one, replace=True)])
+    cases = cases.assign(Age=30, **{"Read Code": "A55..", "Read Term": "Measles"})
+    cases["Patient ID"] = 90_000 + np.arange(len(cases))
+    update = counted(extract := extract_of(pd.concat([frame, cases]).drop(columns="Region"))).weekly
+    (signal,) = (
+        s for s in update.disease if "Measles" in update.cases.conditions.names[s.condition]
+    )
+    assert f"They come from {said}" in Release(RULES["hes"], extract).say(told(update, signal))
+
+
+def test_it_has_no_instructions_and_nothing_on_what_has_been_repaired():
+    frame = records(30, 600)
+    week = frame[frame["Event Date"] >= "2023-04-24"].copy()
+    week.loc[week.index[::3], "Episode"] = "Recall"
+    twice = Scope(column="Practice", sources=("A81005",))
+    first = extract_of(frame.drop(week.index), repairs=(DropCopies(scope=twice),))
+    later = added(counted(first), source_of(pd.concat([week, week[week.Practice == "A81005"]])))
+    screen, said = " ".join(map(str, about_data(later.weekly))), words(made(later))
+    assert "duplicate rows" in screen and "Say what it means" in screen
+    assert "is not counted as incident." in said
+    assert "duplicate" not in said and " tab" not in said
+    sent = len(week) + (week.Practice == "A81005").sum()
+    assert str(headline(later.weekly, None)).endswith(
+        f": {len(week):,} records. Before any filters and repairs, it had {sent:,}."
+    )
+
+
+def test_a_condition_that_is_mostly_hidden_has_a_note_in_place_of_a_chart():
+    frame = records(30, 25)
+    frame = frame[(frame["Read Code"] != "H27z.") | (frame["Event Date"] < "2023-04-27")]
+    document = made(counted(extract_of(frame)), bulletin=("Asthma", "Influenza"))
+    assert "There is no chart for Influenza" in words(document)
+    assert "Seasons of the other conditions" not in [each.title for each in document.numbers]

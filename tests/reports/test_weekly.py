@@ -74,7 +74,7 @@ def test_an_outbreak_is_on_the_first_page_unless_it_is_of_a_few_patients(patient
     said, titles = notices(document), [each.title for each in document.numbers]
     assert any("(H27z.) has grown" in each for each in said) == (patients > 3)
     assert any("H27z." in each for each in titles) == (patients > 3)
-    assert any("from 5 or more of" in each for each in said) == (patients > 3)
+    assert any("They come from" in each for each in said) == (patients > 3)
     assert said.count(TOO_FEW) == (patients == 3)
     assert "What each upload did" in titles and "Records set apart" not in titles
 

@@ -203,6 +203,11 @@ def test_a_practice_that_lost_its_ages_counts_only_in_the_crude_rate(lost):
     assert latest(update)[RATE][0] == pytest.approx(by_hand())
     assert latest(update).Standardised[0] == pytest.approx(standardised_by_hand(others))
     assert latest(update, Split.AGE)[RATE][0] == pytest.approx(by_hand(f"{others} and Age < 5"))
+    for by in ((Split.AGE,), (Split.AGE, Split.SEX)):
+        table = latest(update, *by)
+        unknown = table[table["Age band"] == "Not known"]
+        assert unknown.Cases.sum() == len(flu(records()).query(f"not ({others})")) > 0
+        assert table.Cases.sum() == len(flu(records())) and unknown[RATE].isna().all()
 
 
 def test_each_week_has_the_list_of_its_time_and_a_part_week_its_share():
@@ -333,6 +338,11 @@ def test_another_word_for_a_new_episode_leaves_no_practice_out():
     project = counted(extract_of(frame), banded(BANDS))
     assert checking.review(project.extract, QUIET).open
     assert not seasons_of(project, project.weekly, 0, QUIET).left_out.any()
+
+
+def test_week_53_is_held_against_the_week_that_began_52_weeks_before():
+    assert rate_findings.earlier_weeks("2026-W53") == ("2026-W52", "2026-W01")
+    assert rate_findings.earlier_weeks("2027-W01") == ("2026-W53", "2026-W01")
 
 
 def test_a_nation_s_small_rate_is_not_printed_as_zero():
