@@ -23,6 +23,7 @@ from cmr_desktop.reports.settings import RULES, ReportSettings
 from cmr_desktop.surveillance import rate_exhibits
 from cmr_desktop.surveillance.findings import told
 from cmr_desktop.surveillance.population import Split
+from cmr_desktop.surveillance.rate_findings import latest_week
 from cmr_desktop.surveillance.seasons import Seasons
 from cmr_desktop.workflows import bulletin, weekly
 from cmr_desktop.workflows.projects import open_project
@@ -37,6 +38,7 @@ from tests.release_data import (
     weekly_returns,
     with_seven_late_cases,
 )
+from tests.sentinel_data import network
 from tests.weekly_data import added
 
 
@@ -179,6 +181,22 @@ def test_a_provisional_week_is_marked(tmp_path):
     document = made(late)
     assert tables(document)["weekly.glance"].title.endswith("(provisional)")
     assert "late records are likely to add about" in words(document)
+    assert "over all conditions" in " ".join(map(str, about_data(late.weekly)))
+    assert "to this condition" in str(latest_week(late.weekly, Seasons.of(late.weekly, 0)))
+
+
+@pytest.mark.parametrize(
+    ("silent", "said"),
+    [
+        ("`Clinical System` == 'Vision'", "Vision"),
+        ("Region in ('North', 'South')", "practices have fallen silent."),
+    ],
+)
+def test_silent_practices_are_told_without_a_table_that_it_lacks(silent, said):
+    frame = network(np.random.default_rng(0), 12, scale=2)
+    lost = frame.query(f"{silent} and `Event Date` > '2021-03-23'")
+    text = words(made(weekly.count(Project(extract_of(frame.drop(lost.index))), QUIET)))
+    assert "Alerts table" not in text and said in text
 
 
 def test_a_table_of_counts_has_rates_and_names_no_rare_disease():
