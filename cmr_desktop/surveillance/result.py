@@ -50,6 +50,12 @@ class Trends:
         return self.has_types and bool(self.cases.records.with_role(Role.SYSTEM))
 
     @property
+    def is_cut_short(self) -> np.ndarray:
+        """Practices by weeks: whether it was silent for a part of the week."""
+        exposure, in_use = self.cases.exposure, 1 if self.in_use is None else self.in_use
+        return np.asarray((exposure > 0) & (exposure < np.asarray(in_use, np.float32)))
+
+    @property
     def noun(self) -> str:
         """What is counted."""
         if self.accuracy:
@@ -116,7 +122,14 @@ class Update:
         )
 
     def note_on(self, signal: Signal) -> Note:
-        """An empty one, if the user has made none."""
+        """An empty one, if the user has made none. Late records may change whom a rise is of."""
         assert self.cases
         key = self.cases.conditions.names[signal.condition], monday_of(signal.week)
-        return next((n for n in self.notes if (n.condition, n.monday) == key), Note(*key))
+        notes = [n for n in self.notes if (n.condition, n.monday) == key and n.overlaps(signal)]
+        others = (
+            s for s in self.signals if (s.condition, s.week) == (signal.condition, signal.week)
+        )
+        taken = {(each.bands, each.region) for each in others} if notes else set()
+        own = [each for each in notes if each.is_of(signal)]
+        own += [each for each in notes if (each.bands, each.region) not in taken]
+        return own[0] if own else Note(*key, bands=signal.bands, region=signal.region)

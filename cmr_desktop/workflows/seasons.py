@@ -25,6 +25,7 @@ from cmr_desktop.surveillance.result import Update
 from cmr_desktop.surveillance.seasons import Seasons
 from cmr_desktop.surveillance.set_aside import outside
 from cmr_desktop.workflows import checking
+from cmr_desktop.workflows.known_faults import changes_types
 
 _WRONG_NUMBERS = Kind.SILENT, Kind.THIN, Kind.EXCESS, Kind.DOUBLED
 _MOST_REPORTED = 3
@@ -49,10 +50,12 @@ def seasons_of(project: Project, update: Update, condition: int, progress: Progr
     # The faults would be of other records or, in a table of counts, of rows that are not events.
     if not extract or project.is_stale(update) or update.records.with_role(Role.COUNT):
         return whole
-    unsound = _unsound(checking.review(extract, progress), whole.cases, condition)
-    known = _KNOWN.setdefault(update, {_Unsound(): whole})
+    unsound = _unsound(checking.review(extract, progress), update, condition)
+    assert update.trends
+    is_cut_short = update.trends.is_cut_short
+    known = _KNOWN.setdefault(update, {} if is_cut_short.any() else {_Unsound(): whole})
     if unsound not in known:
-        known[unsound] = _without(whole, unsound, extract)
+        known[unsound] = _without(whole, unsound, is_cut_short, extract)
     return replace(known[unsound], condition=condition)
 
 
@@ -74,7 +77,7 @@ def with_rates(chapter: Chapter, project: Project, update: Update) -> Chapter:
         chapter,
         items=[*chapter.items, *items],
         method=[*chapter.method, rate_columns.method(found[0])],
-        scope=[*chapter.scope, ("Rates", rate_findings.covering(update, found[0]))],
+        scope=[*chapter.scope, ("Rates", rate_findings.covering_each(update, found))],
     )
 
 
@@ -97,22 +100,22 @@ def _is_widespread(cases: Cases, condition: int) -> bool:
     return bool(system.counts[own].sum() >= _WIDESPREAD * system.counts.sum())
 
 
-def _unsound(review: Review, cases: Cases, condition: int) -> _Unsound:
+def _unsound(review: Review, update: Update, condition: int) -> _Unsound:
     """A region's fault is not among them, since a real outbreak could look like one."""
+    cases = update.cases
+    assert cases
     faults = [
         fault
         for fault in (entry.fault for entry in review.open)
         if fault.source and fault.source.role in (Role.PRACTICE, Role.SYSTEM)
     ]
-    ages, sexes, types = (
-        cases.records.or_blank(role).name for role in (Role.AGE, Role.SEX, Role.EPISODE)
-    )
+    ages, sexes = (cases.records.or_blank(role).name for role in (Role.AGE, Role.SEX))
     miscounting = (
         each
         for each in faults
         if each.lead.kind is Kind.DOUBLED
         or (each.run and each.lead.kind in _WRONG_NUMBERS)
-        or _spoils(each, types)
+        or (each.run and changes_types(each, cases.records, update.episodes))
         or _loses_cases(each, cases, condition)
     )
     kinds = miscounting, *([f for f in faults if _spoils(f, name)] for name in (ages, sexes))
@@ -136,12 +139,15 @@ def _loses_cases(fault: Fault, cases: Cases, condition: int) -> bool:
     )
 
 
-def _without(whole: Seasons, unsound: _Unsound, extract: Extract) -> Seasons:
+def _without(
+    whole: Seasons, unsound: _Unsound, is_cut_short: np.ndarray, extract: Extract
+) -> Seasons:
     cases, sizes = whole.cases, whole.settings.list_sizes
     is_sound, is_aged, is_sexed = (
         outside(scopes, extract, cases.calendar) == 1
         for scopes in (unsound.counts, unsound.ages, unsound.sexes)
     )
+    is_sound &= ~is_cut_short
 
     def of_records(of_weeks: np.ndarray) -> np.ndarray:
         return np.pad(of_weeks, ((0, 0), (0, 1)))[cases.practice.codes, cases.week]

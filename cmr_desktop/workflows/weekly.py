@@ -139,8 +139,7 @@ def annotate(note: Note, description: str) -> Change:
 
     def apply(project: Project) -> Project:
         assert project.weekly
-        key = note.condition, note.monday
-        others = [each for each in project.weekly.notes if (each.condition, each.monday) != key]
+        others = [each for each in project.weekly.notes if each.subject != note.subject]
         notes = (*others, note) if note.text or note.is_dismissed else tuple(others)
         return replace(project, weekly=replace(project.weekly, notes=notes))
 
@@ -198,11 +197,12 @@ def _counted(
     quiet, names = replace(progress, on_report=None), (None, "", *extract.dataset.names)
     settings, episodes = request.settings, request.episodes
     settings = settings if settings.region in names else settings.but(region=None)
+    episodes = episodes if episodes.column in names else EpisodeSettings()
     request = replace(
         request,
         settings=settings,
-        episodes=episodes if episodes.column in names else EpisodeSettings(),
-        find_faults=partial(known_faults, extract, settings.region, quiet),
+        episodes=episodes,
+        find_faults=partial(known_faults, extract, settings.region, episodes, quiet),
     )
 
     def placed() -> Placement | None:
