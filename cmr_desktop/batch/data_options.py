@@ -19,6 +19,7 @@ from cmr_desktop.records.layouts import layout_key
 from cmr_desktop.records.meaning.roles import assign_role
 from cmr_desktop.records.shaping.frame import UnknownColumn
 from cmr_desktop.records.shaping.main_code import main_code_of
+from cmr_desktop.records.spells.starting import with_age, with_spells
 from cmr_desktop.workflows import setups
 from cmr_desktop.workflows.opening import open_files, revise
 
@@ -126,6 +127,8 @@ def open_from(args: argparse.Namespace, progress: Progress) -> Extract:
     if setup:
         extract = setups.with_roles(extract, setup, progress, chosen_roles(args))
     require_named_columns(extract, args)
+    if args.spells:
+        extract = _with_whose_spells(extract, progress)
     if codes := [name for name, role in args.role if role is Role.CODE and name not in args.ignore]:
         main = main_code_of([extract.frame[codes[0]].column])
         extract = revise(extract, extract.choices.but(main_code=main), progress)
@@ -142,6 +145,14 @@ def open_from(args: argparse.Namespace, progress: Progress) -> Extract:
     if setup:
         extract = replace(extract, findings=(*setups.cautions(setup, extract), *extract.findings))
     return extract
+
+
+def _with_whose_spells(extract: Extract, progress: Progress) -> Extract:
+    """The NHS number needs a passphrase, so unasked it replaces only an ID that would mislead."""
+    choices, rule = extract.choices, extract.choices.spells or Spells()
+    complete = with_spells if extract.dataset.with_role(Role.PATIENT) else with_age
+    wanted = complete(choices, extract.frame, rule)
+    return extract if wanted == choices else revise(extract, wanted, progress)
 
 
 def _setting(kind: type[StrEnum]) -> Callable[[str], tuple[str, StrEnum]]:

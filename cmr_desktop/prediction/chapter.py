@@ -176,6 +176,9 @@ def _later_items(run: PredictionRun) -> Iterator[Item]:
             shown = [exhibits.differences(run, file)]
             yield Item(f"{name}: differences", shown, differs, rows=5, variant=variant)
             yield from _funnels(run, file.outcomes, f"{name}: funnel plots", variant, False)
+    if run.scoring:
+        by_site = [exhibits.expected(run.scoring, each) for each in run.scoring.outcomes]
+        yield Item("Scored file: expected by site", by_site[:_MOST_IN_FULL], False)
 
 
 def _funnels(

@@ -190,6 +190,8 @@ class Scored:
     model: Model
     risks: np.ndarray  # NaN for a record that cannot have the outcome
     funnels: tuple[Funnel, ...]  # of the records whose outcome is known, if there are enough
+    # By the code of the site, without its own effect. It is empty if there is no site.
+    expected: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
 
 @dataclass(frozen=True, eq=False)

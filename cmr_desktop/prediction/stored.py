@@ -89,7 +89,7 @@ _CLASSES: Classes = {
     "prediction.Representation": (Representation, "predictors features"),
     "prediction.Risks": (Risks, "tally predicted"),
     "prediction.Scorecard": (Scorecard, "measures problems important influence used_ridge"),
-    "prediction.Scored": (Scored, "outcome model risks funnels"),
+    "prediction.Scored": (Scored, "outcome model risks funnels expected"),
     "prediction.Scoring": (Scoring,
         "source hashes attendance source_rows uploads outcomes repeated shifted unseen contrast "
         "keys"),

@@ -68,7 +68,7 @@ def funnels_of(
             continue
         risks = representation.risks(model, dataset, progress) if risks is None else risks
         unit = dataset[name]
-        fair = _without_own_effect(representation, model, dataset, unit, risks, events, progress)
+        fair = without_own_effect(representation, model, dataset, unit, risks, events, progress)
         expected = np.array([fair[rows].sum() for rows in parts.values()]).clip(1e-9)
         if np.count_nonzero(expected >= FEWEST_EXPECTED) < 2:
             continue
@@ -95,7 +95,7 @@ def naming_the_same(unit: Column, columns: Sequence[Column]) -> list[str]:
     return [column.name for column in columns if column.name == unit.name or is_alike(column)]
 
 
-def _without_own_effect(
+def without_own_effect(
     representation: Representation,
     model: Regression | Trees,
     dataset: Dataset,
@@ -107,6 +107,7 @@ def _without_own_effect(
     """A model that knows the hospital expects a poor one to be poor, and would find none.
 
     So every record is scored as if it were in the same unit, and the total is kept as it was.
+    Where the `events` are not yet known, the risks stand for them.
     """
     inputs = representation.predictors.inputs
     columns = [dataset[e.name] for e in inputs if isinstance(e, Category) or e.name == unit.name]

@@ -9,7 +9,7 @@ from cmr_desktop.core.exhibits import exhibit
 from cmr_desktop.core.wording import HIDDEN, listed
 from cmr_desktop.records.census import OTHERS, as_headings, census_of, pooled, unfiltered
 from cmr_desktop.records.choices import DropCopies, SetAside
-from cmr_desktop.records.dataset import MISSING, Column
+from cmr_desktop.records.dataset import MISSING, Column, Role
 from cmr_desktop.records.definitions import describe_filter
 from cmr_desktop.records.extract import Extract
 from cmr_desktop.records.shaping.filters import kept_by
@@ -65,7 +65,13 @@ def flow(audience: Audience, extract: Extract) -> Draft:
 @exhibit("data.columns")
 def columns(audience: Audience, extract: Extract) -> Draft:
     dataset, census = extract.dataset, census_of(audience, extract.dataset)
-    blanks = (census.where(column.codes == MISSING) for column in dataset.columns)
+    # Records with no ID count as one patient elsewhere. How many there are says nothing of anyone.
+    blanks = (
+        Counted.of(c.counts[[MISSING]])
+        if c.role is Role.PATIENT
+        else census.where(c.codes == MISSING)
+        for c in dataset.columns
+    )
     shown = (
         Words("Column", [audience.name(name) for name in dataset.names]),
         Words("Type", [column.type.capitalize() for column in dataset.columns]),

@@ -89,13 +89,18 @@ def divides_people(key: Column, others: Sequence[Understood]) -> bool:
     """Whether the identifiers among the other columns show many people to have several keys."""
     if not are_decisive(chosen := identifying(others)) or is_tagged(chosen[0].column):
         return False
+    return share_divided(chosen, key) > _DIVIDED
+
+
+def share_divided(chosen: Sequence[Understood], key: Column) -> float:
+    """Of the people who have several records, the share who have several keys."""
     person = person_column(chosen)
     rows = np.flatnonzero((person.codes != MISSING) & (key.codes != MISSING))
     people, keys = person.codes[rows], key.codes[rows]
     one_key = np.zeros(len(person.labels), keys.dtype)
     one_key[people] = keys
     divided = np.count_nonzero(np.bincount(people[one_key[people] != keys]))
-    return bool(divided > _DIVIDED * np.count_nonzero(np.bincount(people) > 1))
+    return float(divided / max(int((np.bincount(people) > 1).sum()), 1))
 
 
 def person_column(chosen: Sequence[Understood]) -> Column:

@@ -156,7 +156,7 @@ def of_age(frame: Frame, under_age: int | None) -> np.ndarray:
     if age is None or age.type is not ColumnType.NUMBER:
         raise InputError(
             "Choosing children needs ages as numbers. On the Data tab, give such a column the Age "
-            "role, or filter by age band."
+            "role, choose Add a column to work one out from a date of birth, or filter by age band."
         )
     return known_years(age) < under_age
 

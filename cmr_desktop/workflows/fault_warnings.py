@@ -92,6 +92,8 @@ def _touching(
 def _warning(result: str, entries: Sequence[Entry]) -> list[FaultWarning]:
     if not entries:
         return []
+    # A source that has always differed may have a reason, so a change is the worse.
+    entries = sorted(entries, key=lambda each: each.fault.run is None)
     start, which = f"An open fault touches {result}", ""
     if len(entries) > 1:
         start, which = f"{counted(len(entries), 'open fault')} touch {result}", "The worst: "

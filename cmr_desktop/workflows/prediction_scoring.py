@@ -23,7 +23,8 @@ from cmr_desktop.prediction.outcomes import labels_of, why_not_modelled
 from cmr_desktop.prediction.regression import Regression
 from cmr_desktop.prediction.result import OutcomeResult, PredictionRun, Scored, Scoring
 from cmr_desktop.prediction.settings import Model, Outcome
-from cmr_desktop.prediction.units import funnels_of
+from cmr_desktop.prediction.trees import Trees
+from cmr_desktop.prediction.units import funnels_of, without_own_effect
 from cmr_desktop.records.coding import row_values
 from cmr_desktop.records.dataset import Column, Dataset, Role
 from cmr_desktop.records.extract import Extract
@@ -45,7 +46,8 @@ def score(
             risks = run.representation.risks(result.models[model], dataset, progress)
             risks[_cannot_have(run, result.outcome, dataset)] = np.nan
             funnels = _funnels(run, result, model, dataset, is_repeated, progress)
-            outcomes.append(Scored(result.outcome, model, risks, funnels))
+            expected = _by_site(run, result.models[model], dataset, risks, progress)
+            outcomes.append(Scored(result.outcome, model, risks, funnels, expected))
     if not outcomes:
         raise InputError(f"The comparison has no {wanted or 'fitted'} model to score with.")
     has_risk = ~np.isnan([each.risks for each in outcomes])
@@ -93,6 +95,22 @@ def export_risks(run: PredictionRun, extract: Extract, path: Path, progress: Pro
     ]
     table = Table("Risks", (*fields, *(key.field() for key in run.scoring.keys)))
     return write_exact(table, np.arange(len(records)), path, extract.files_read, progress)
+
+
+def _by_site(
+    run: PredictionRun,
+    model: Regression | Trees,
+    dataset: Dataset,
+    risks: np.ndarray,
+    progress: Progress,
+) -> np.ndarray:
+    rows = np.flatnonzero(~np.isnan(risks))
+    if not (len(rows) and dataset.with_role(Role.PRACTICE)):
+        return np.zeros(0)
+    dataset, risks = dataset.take(rows), risks[rows]
+    site = dataset.or_blank(Role.PRACTICE)
+    fair = without_own_effect(run.representation, model, dataset, site, risks, risks, progress)
+    return np.bincount(site.codes, fair)
 
 
 def _keys(extract: Extract) -> tuple[Column, ...]:

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cmr_desktop.batch.main import main
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.project.project import Project
@@ -13,8 +14,9 @@ from cmr_desktop.records.identity import identity_columns, source_digests
 from cmr_desktop.records.later_file import settled_choices
 from cmr_desktop.records.meaning.findings import Level
 from cmr_desktop.records.spells.definitions import spell_definitions
-from cmr_desktop.records.spells.fields import find_columns, has_episodes, with_spells
+from cmr_desktop.records.spells.fields import find_columns
 from cmr_desktop.records.spells.making import EARLIER, READMISSION, added_names
+from cmr_desktop.records.spells.starting import has_episodes, with_spells
 from cmr_desktop.screening.encounters import id_columns
 from cmr_desktop.workflows import uploads
 from cmr_desktop.workflows.later_file import open_later_file
@@ -345,3 +347,28 @@ def test_a_spells_id_finds_its_chart_and_an_episodes_number_does_not(episodes, o
     headings = PLAIN_HEADINGS | {"PROVSPNOPS": "Hospital Provider Spell No"}
     frame = opened(episodes.rename(columns=headings).to_csv(index=False), spells=Spells()).frame
     assert [column.name for column in id_columns(frame)] == ["Hospital Provider Spell No"]
+
+
+def test_hospitals_own_numbers_give_way_to_the_nhs_number_and_a_birth_gives_an_age(
+    episodes, opened, tmp_path
+):
+    expected = opened(episodes.to_csv(index=False), spells=Spells()).dataset[READMISSION]
+    frame = episodes.rename(columns=PLAIN_HEADINGS)[["PROVSPNOPS", *PLAIN_HEADINGS.values()]]
+    people = pd.factorize(episodes.TOKEN_PERSON_ID)[0]
+    frame["NHS Number"] = (people + 9_990_000_000).astype(str)
+    frame["Hospital Number"] = frame.Provider + (people + 100_000).astype(str)
+    frame["Date of Birth"] = (np.datetime64("1930-03-14") + 37 * people).astype(str)
+    raw = opened(frame.to_csv(index=False))
+    assert raw.dataset.with_role(Role.PATIENT).name == "Hospital Number"
+    made = revise(raw, with_spells(raw.choices, raw.frame, Spells()), Progress())
+    assert np.nansum(row_values(made.dataset[READMISSION])) == np.nansum(row_values(expected))
+    first = frame.iloc[made.dataset.source_rows[0] - 1]
+    days = (pd.Timestamp(first["Admission Date"]) - pd.Timestamp(first["Date of Birth"])).days
+    assert row_values(made.dataset.with_role(Role.AGE))[0] == days // 365.25
+    assert len({*map(len, made.dataset["NHS Number"].labels[1:].to_pylist())}) == 1
+
+    frame.to_csv(path := tmp_path / "episodes.csv", index=False)
+    assert main(["inspect", str(path), "--spells", "--table", str(tmp_path / "table.csv")]) == 0
+    (table,) = tmp_path.glob("table*.csv")
+    written = pd.read_csv(table, comment="#")
+    assert written[READMISSION].sum() == np.nansum(row_values(expected))

@@ -229,7 +229,8 @@ def test_an_overlapping_file_of_episodes_tests_no_spell_that_was_trained_on(tmp_
     assert written.PROVSPNOPS.tolist() == sent.PROVSPNOPS.tolist()
     by_site = exhibits.expected(run.scoring, *run.scoring.outcomes).table()
     sums = written.groupby("PROCODE").risk.sum().to_numpy()
-    assert by_site["Expected"].values == pytest.approx(sums, abs=0.001)
+    assert by_site["Forecast"].values == pytest.approx(sums, abs=0.001)
+    assert by_site["Expected"].values.sum() == pytest.approx(sums.sum(), abs=0.01)
     sizes = abs(exhibits.odds_ratios(run, *run.outcomes, Model.LASSO).table()["Log odds"].values)
     assert len(sizes) > 3 and (np.diff(sizes.round(2)) <= 0).all()
 

@@ -20,6 +20,10 @@ from cmr_desktop.prediction.result import LaterOutcome, PredictionRun, Scored, S
 from cmr_desktop.records.dataset import Role
 
 EXPECTED, VERDICT = "Expected", "Against the 99.8% limits"
+BY_SITE = (
+    "Expected is for such patients at a typical site, so set the actual count against that. "
+    "Forecast also has any effect that the model gives the site itself."
+)
 _VERDICTS = ("Below", "Within", "Above", "Too few to judge")
 _LIMITS = {"95% limits": WARNING_Z, "99.8% limits": ALARM_Z}
 
@@ -87,13 +91,16 @@ def expected(audience: Audience, scoring: Scoring, scored: Scored) -> Draft | No
     has_risk = ~np.isnan(scored.risks)
     records, sums = (np.bincount(site.codes[has_risk], w) for w in (None, scored.risks[has_risk]))
     used = np.array(sorted(np.flatnonzero(records), key=site.label))
-    behind = scoring.attendance.at_least(records[used])
+    behind, style = (
+        scoring.attendance.at_least(records[used]),
+        ",.1f" if audience.is_exact else ",.0f",
+    )
     columns = (
         Label("Unit", audience.values(site.name, site.named(used)), behind),
         Count(RECORDS, behind),
-        Statistic(EXPECTED, sums[used], behind, 1, ",.1f" if audience.is_exact else ",.0f"),
-        Derived("Mean risk", (EXPECTED, RECORDS), ratio, ".1%"),
+        Statistic(EXPECTED, scored.expected[used], behind, 1, style),
+        Derived("Expected share", (EXPECTED, RECORDS), ratio, ".1%"),
+        Statistic("Forecast", sums[used], behind, 1, style),
     )
     title = f"Expected by {audience.name(site.name)}: {audience.name(scored.outcome.column)}"
-    note = "Expected is the sum of the risks, with any effect that the model gives the unit itself."
-    return Draft(title, columns, note, blocks=np.zeros(len(used), int), has_totals=True)
+    return Draft(title, columns, BY_SITE, blocks=np.zeros(len(used), int), has_totals=True)

@@ -187,7 +187,8 @@ def effects(
     table = Draft(title_of(audience, "The shape of each main effect", result, model), columns)
     words = (
         "How the odds change when one variable is changed and the others are not, against its "
-        "median or its commonest level. The scale is logarithmic."
+        "median or its commonest level. Only the commonest levels are drawn. The scale is "
+        "logarithmic."
     )
     return Plot(
         table.title,

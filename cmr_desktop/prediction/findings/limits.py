@@ -156,7 +156,7 @@ def _of_outcome(run: PredictionRun, result: OutcomeResult) -> Iterator[tuple[Sev
         for fault in calibration_faults(result.assessments[result.chosen]):
             yield (
                 Severity.WARNING,
-                f"On later records, {result.chosen}’s risks are {fault}.",
+                f"On this file’s latest records, {result.chosen}’s risks are {fault}.",
             )
     if cards[0].used_ridge:
         yield caution, "Events are few, so the Autoencoder model has a ridge penalty."

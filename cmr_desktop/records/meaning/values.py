@@ -84,6 +84,8 @@ class Understood:
         if not (self.identifier and self.column.role is Role.PATIENT):
             return self.column
         serials = pa.array(np.arange(1, len(self.column.labels))).cast(pa.string())
+        # All of one length, or the checks would find that the IDs had grown.
+        serials = pc.ascii_lpad(serials, len(str(len(serials))), "0")
         labels = pa.concat_arrays([BLANK, pc.binary_join_element_wise("Patient", serials, " ")])
         return replace(self.column, labels=labels, values=None, type=ColumnType.TEXT)
 

@@ -24,11 +24,12 @@ def spell_definitions(frame: Frame, rule: Spells) -> Iterator[tuple[Value, Value
     meanings = {
         STAY: "Days from admission to discharge.",
         DIED: "1 if the discharge was a death or a stillbirth.",
-        EMERGENCY: "1 if the admission method is 21 to 25, 28, or 2A to 2D.",
+        EMERGENCY: "1 if the admission method is 21 to 25, 28, or 2A to 2D, or says emergency.",
         EARLIER: "The patient’s earlier emergency admissions, from the start of the data.",
         READMISSION: f"1 if the patient was admitted as an emergency 0 to {READMISSION_DAYS} days "
         "after discharge. A transfer is no readmission, and the days run from the discharge that "
-        f"ends the whole stay. Missing after a death, or if those days run past {until}.",
+        "ends the whole stay. Missing after a death, with no patient ID, or if those days run past "
+        f"{until}.",
     }
     for score in published_scores():
         which = "all the diagnoses" if score.diagnoses == "all" else "the secondary diagnoses"

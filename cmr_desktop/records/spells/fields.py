@@ -12,14 +12,11 @@ import pyarrow.compute as pc
 
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.resources import resource
-from cmr_desktop.records.choices import Choices, SpellFact, Spells
+from cmr_desktop.records.choices import SpellFact, Spells
 from cmr_desktop.records.coding import relabel, row_values
 from cmr_desktop.records.dataset import Column, ColumnType, Role, plain_code
 from cmr_desktop.records.meaning.headings import PATIENT, Heading, letters_of
-from cmr_desktop.records.meaning.identifiers import HEALTH_NUMBERS
-from cmr_desktop.records.meaning.roles import assign_role
 from cmr_desktop.records.meaning.values import Understood
-from cmr_desktop.records.sealed import NOT_STORED
 from cmr_desktop.records.shaping.frame import Frame
 
 FACTS: Mapping[SpellFact, str] = {
@@ -106,32 +103,6 @@ def find_columns(frame: Frame, rule: Spells) -> dict[str, str]:
     patients += [each.name for each in ignored if Heading.of(each.name).says(PATIENT)]
     patients = [name for name in patients if name != found.get("spell")]
     return {**found, "patient": patients[0]} if patients else found
-
-
-def with_spells(choices: Choices, frame: Frame, rule: Spells) -> Choices:
-    """With no patient ID, the NHS number becomes one, since readmission needs it."""
-    number = None if "patient" in find_columns(frame, rule) else _health_number(frame)
-    if number and not choices.column(number).role:
-        choices = assign_role(choices, number, Role.PATIENT)
-    return choices.but(spells=rule)
-
-
-def has_episodes(frame: Frame) -> bool:
-    """Whether its headings give enough for spells with a length and a readmission."""
-    names = [*find_columns(frame, Spells()), *["patient"] * bool(_health_number(frame))]
-    needs = (
-        {"admitted", "start"},
-        {"admitted", "spell"},
-        {"spell", "patient"},
-        {"discharged", "end"},
-        {"method", "order"},
-    )
-    return all(facts & set(names) for facts in needs)
-
-
-def _health_number(frame: Frame) -> str | None:
-    found = (c for c in frame.columns if c.identifier == HEALTH_NUMBERS and c.format != NOT_STORED)
-    return next((each.name for each in found), None)
 
 
 def means(column: Column, meaning: str) -> np.ndarray:

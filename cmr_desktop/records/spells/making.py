@@ -223,6 +223,12 @@ def _warnings(
     ):  # fmt: skip
         if count:
             yield warning(template, some=Amount(count, noun))
+    if "patient" in fields.names and (nameless := int(fields["patient"].counts[MISSING])):
+        yield warning(
+            "Found {some} with no patient ID. They cannot be followed, so their readmission is "
+            "empty, and they count as nobody’s readmission.",
+            some=Amount(nameless, "spell"),
+        )
     if pathways.is_unlinked:
         yield warning(
             "No value of {patient} has more than one spell, so it does not follow patients, and "

@@ -64,11 +64,11 @@ def effects(figure: Figure, chart: Chart, fit: Fit) -> None:
         axes.set_title(fit(title, 34), size=8)
         if names[own][0]:
             places = -np.arange(own.sum())
-            axes.plot(y[own], places, "o", color=ACCENT, ms=4)
+            axes.plot(y[own], places, "o", color=ACCENT, ms=3)
             axes.set(xscale="log", xlim=ends, ylim=(places[-1] - 0.4, 0.8), yticks=[])
             axes.axvline(1, color=RULE, lw=0.9, zorder=0)
             for name, place in zip(names[own], places, strict=True):
-                axes.text(ends[0], place + 0.2, f" {fit(name, 40)}", size=6)
+                axes.text(ends[0], place + 0.28, f" {fit(name, 40)}", size=5.5)
         else:
             axes.plot(x[own], y[own], color=ACCENT, marker="o", ms=2.5)
             axes.set(yscale="log", ylim=ends)

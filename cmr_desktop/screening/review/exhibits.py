@@ -3,7 +3,7 @@
 import numpy as np
 
 from cmr_desktop.core.audience import Audience
-from cmr_desktop.core.counts import NOBODY
+from cmr_desktop.core.counts import NOBODY, Counted
 from cmr_desktop.core.drafts import Count, Draft, Plot, ScreenOnly, Shape, Statistic, Words
 from cmr_desktop.core.exhibits import exhibit
 from cmr_desktop.core.tables import Field, Kind
@@ -88,21 +88,30 @@ def cases(audience: Audience, run: ScreenRun) -> Plot[Draft] | None:
     return Plot(table.title, Shape.BARS, table, "Which", ("Cases",), words, "Encounters")
 
 
+def _least_kappa(audience: Audience, pairs: list[Agreement], both: Counted) -> Statistic:
+    """Good agreement has few differences, which hide kappa. This takes them to be the most."""
+    least = np.floor([10 * pair.least_kappa(audience.smallest - 1) for pair in pairs]) / 10
+    return Statistic("Kappa at least", least, both, 0.1, ".1f")
+
+
 @exhibit("screening.reviewers")
 def reviewers(audience: Audience, run: ScreenRun) -> Draft | None:
     if not (pairs := pairs_of(run.review)):
         return None
     counting, size = audience.once(Counting, run.cohort), len(run.cohort)
     differed = counting.each([pair.rows[pair.differs] for pair in pairs])
+    both = counting.each([pair.rows for pair in pairs])
     kappas = np.array([(p.kappa.value, p.kappa.low, p.kappa.high) for p in pairs]).T
     is_read = run.review.answers[:size] != UNREAD
+    least = [] if audience.is_exact else [_least_kappa(audience, pairs, both)]
     columns = (
         Words("Pair", [str(number) for number in range(1, len(pairs) + 1)]),
         ScreenOnly(Field.of_text("Reviewers", (" and ".join(pair.reviewers) for pair in pairs))),
-        Count("Read by both", counting.each([p.rows for p in pairs]), ("Agreed", "Differed")),
+        Count("Read by both", both, ("Agreed", "Differed")),
         Count("Agreed", counting.each([pair.rows[~pair.differs] for pair in pairs])),
         Count("Differed", differed),
         Statistic("Kappa", kappas[0], differed, 0.05, ".2f"),
+        *least,
         ScreenOnly(Field("Kappa from", Kind.STATISTIC, kappas[1], style=".2f")),
         ScreenOnly(Field("Kappa to", Kind.STATISTIC, kappas[2], style=".2f")),
         Count("Read by anyone", counting.each([is_read] * len(pairs)), is_listed=False),

@@ -56,8 +56,19 @@ class Opinions:
 class Agreement:
     reviewers: tuple[str, str]
     rows: np.ndarray  # the encounters that both read
-    differs: np.ndarray
+    answers: np.ndarray  # a column for each reviewer
     kappa: Estimate
+
+    @property
+    def differs(self) -> np.ndarray:
+        return np.asarray(self.answers[:, 0] != self.answers[:, 1])
+
+    def least_kappa(self, differing: int) -> float:
+        """Had they differed on at least so many. It says nothing of any smaller number."""
+        first, second = (np.bincount(each, minlength=len(Answer)) for each in self.answers.T)
+        by_chance = len(self.rows) - first @ second / len(self.rows)
+        differing = max(differing, int(self.differs.sum()))
+        return float(1 - differing / by_chance) if by_chance > differing else 0.0
 
 
 def who(reviewer: str) -> str:
@@ -90,7 +101,7 @@ def agreements(opinions: Mapping[int, Opinions]) -> list[Agreement]:
         answers = np.array([[list(Answer).index(each.answer) for each in two] for two in both])
         names = both[-1][0].reviewer, both[-1][1].reviewer
         rows = np.array([first.row for first, _ in both])
-        found.append(Agreement(names, rows, answers[:, 0] != answers[:, 1], kappa(*answers.T)))
+        found.append(Agreement(names, rows, answers, kappa(*answers.T)))
     return found
 
 

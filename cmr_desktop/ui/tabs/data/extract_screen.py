@@ -12,8 +12,8 @@ from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.project.project import Change, Project
 from cmr_desktop.records.choices import Choices, Layout, MainCode, Spells
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.records.spells.fields import has_episodes, with_spells
 from cmr_desktop.records.spells.making import READMISSION
+from cmr_desktop.records.spells.starting import has_episodes, with_spells
 from cmr_desktop.reports.confidential import FIRST_LINE, destination
 from cmr_desktop.reports.understood import write_understood
 from cmr_desktop.ui.tabs.data.columns_view import ColumnsView

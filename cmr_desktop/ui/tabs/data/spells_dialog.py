@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QComboBox, QGridLayout
 from cmr_desktop.records.choices import Choices, SpellFact, Spells
 from cmr_desktop.records.dataset import ColumnType
 from cmr_desktop.records.extract import Extract
-from cmr_desktop.records.spells.fields import DATES, FACTS, find_columns, with_spells
+from cmr_desktop.records.spells.fields import DATES, FACTS, find_columns
+from cmr_desktop.records.spells.starting import with_spells
 from cmr_desktop.ui.tabs.data import fields
 from cmr_desktop.ui.tabs.data.editor import Editor
 from cmr_desktop.ui.tabs.data.step_dialog import StepDialog
@@ -61,7 +62,10 @@ class SpellsDialog(StepDialog):
             },
             complete_until=None if is_usual else day_in(self.until),
         )
-        return with_spells(self.extract.choices, self.extract.frame, rule)
+        choices = self.extract.choices
+        if choices.spells:  # what they first brought may have been taken away on purpose
+            return choices.but(spells=rule)
+        return with_spells(choices, self.extract.frame, rule)
 
     def outcome(self) -> Callable[[Extract], str]:
         return lambda revised: " ".join(each.sentence for each in revised.frame.findings)

@@ -11,7 +11,8 @@ from cmr_desktop.core.tables import Table
 from cmr_desktop.core.wording import counted
 from cmr_desktop.prediction import exhibits, findings
 from cmr_desktop.prediction.exhibits.insides import INFLUENCE
-from cmr_desktop.prediction.result import PredictionRun, Scored, Tested
+from cmr_desktop.prediction.regression import Regression
+from cmr_desktop.prediction.result import OutcomeResult, PredictionRun, Scored, Tested
 from cmr_desktop.ui.tabs.prediction.charts import EffectCharts, FigureChart, FunnelChart
 from cmr_desktop.ui.widgets.banner import Banner
 from cmr_desktop.ui.widgets.form_dialog import FormDialog
@@ -72,7 +73,13 @@ class FunnelPanel(ChartPanel):
         run, owner = self._shown
         found = owner.funnels[self.which.currentIndex()]
         said = findings.about_funnel(owner.outcome, found)
-        basis = f"It counts {counted(int(found.tally.records.sum()), 'record')}."
+        basis = f"It counts {counted(int(found.tally.records.sum()), 'record')}"
+        is_of_all = (
+            isinstance(owner, OutcomeResult)
+            and owner.chosen
+            and isinstance(owner.models[owner.chosen], Regression)
+        )
+        basis += ", from both training and testing." if is_of_all else "."
         self.show_figure(exhibits.funnel(run, owner, found).plot(), f"{said} {basis}")
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from cmr_desktop.prediction import exhibits
+from cmr_desktop.prediction.exhibits.funnels import BY_SITE
 from cmr_desktop.prediction.findings.later import differences, scored_verdict, scoring_cautions
 from cmr_desktop.prediction.result import OutcomeResult, Scored
 from cmr_desktop.prediction.settings import Model
@@ -90,7 +91,7 @@ class ScoringPage(QWidget):
             self.differences.caption.setText(" ".join(map(str, differences(run, scoring))))
             self.differences.show_table(exhibits.differences(run, scoring).table())
             by_site = exhibits.expected(scoring, scored).table()
-            self.expected.caption.setText("The events that the risks add up to at each site.")
+            self.expected.caption.setText(BY_SITE)
             self.expected.show_table(by_site)
             self.details.setTabVisible(0, bool(by_site.fields))
             self.funnels.show_funnels(run, scored)
