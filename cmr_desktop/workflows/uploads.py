@@ -106,6 +106,8 @@ def receive(
     source, spellings = cancellable(partial(conforming.with_spellings, source, extract), progress)
     later = opening.open_source(source, choices, progress.part(0, 0.2))
     conforming.require_alike(later, extract)
+    if not answers.overlap:
+        conforming.require_same_network(later, extract)
 
     def add() -> Received:
         stored = seal(_with_hashed_patient(later, extract), patient_key, extract)

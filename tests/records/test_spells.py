@@ -356,10 +356,10 @@ def test_hospitals_own_numbers_give_way_to_the_nhs_number_and_a_birth_gives_an_a
     frame = episodes.rename(columns=PLAIN_HEADINGS)[["PROVSPNOPS", *PLAIN_HEADINGS.values()]]
     people = pd.factorize(episodes.TOKEN_PERSON_ID)[0]
     frame["NHS Number"] = (people + 9_990_000_000).astype(str)
-    frame["Hospital Number"] = frame.Provider + (people + 100_000).astype(str)
+    frame["Hospital Number"] = (people + 100_000 * (1 + (episodes.ADMIDATE > "2024"))).astype(str)
     frame["Date of Birth"] = (np.datetime64("1930-03-14") + 37 * people).astype(str)
     raw = opened(frame.to_csv(index=False))
-    assert raw.dataset.with_role(Role.PATIENT).name == "Hospital Number"
+    assert raw.dataset["Hospital Number"].distinct > people.max() + 1
     made = revise(raw, with_spells(raw.choices, raw.frame, Spells()), Progress())
     assert np.nansum(row_values(made.dataset[READMISSION])) == np.nansum(row_values(expected))
     first = frame.iloc[made.dataset.source_rows[0] - 1]

@@ -254,6 +254,8 @@ def test_a_lone_surname_is_held_back_beside_names_that_cannot_be_searched(tmp_pa
     frame = {"Age": 40, "Surname": [f"Name{chr(97 + at)}" for at in range(20)]}
     (shown,) = release_of(frame, tmp_path).screen(["Asked about Zabrowski, as the RCGP advises"])
     assert shown == "Asked about [text 1], as the RCGP advises"
+    codes, name = release_of(frame, tmp_path).screen(["Codes (XE0Qz, Xa1hD)", "See Zab12"])
+    assert (codes, name) == ("Codes (XE0Qz, Xa1hD)", "See [text 1]12")
 
 
 def test_a_rare_note_is_not_offered_for_approval(tmp_path):

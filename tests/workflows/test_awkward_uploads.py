@@ -247,3 +247,29 @@ def test_a_rolling_extract_dated_by_month_loses_nothing(start, add, since):
     assert 3998 <= size(after) <= 4000  # one may be just like a record from before the extract
     assert not warnings(after)
     assert account(after).late <= is_late.sum()
+
+
+def test_another_networks_week_is_asked_about_and_one_new_practices_is_not(start, add):
+    project, week = start(records()), records(400, 7, 1, "2024-02-26")
+    with pytest.raises(Question, match="None of the 6 values of ‘Practice’"):
+        add(project, week.assign(Practice=week.Practice.str.replace("G", "H")))
+    assert size(add(project, week.assign(Practice="H81000"))) == 3400
+
+
+def test_records_sent_again_in_a_new_suppliers_codes_are_corrections(start, add):
+    every = records().assign(Patient=[f"P{n % 900:04}" for n in range(3000)], System="Vision")
+    again = every[every.Date >= "2024-01-29"].copy()
+    has_moved = again.Practice == "G81000"
+    again.loc[has_moved, "System"] = "EMIS Web"
+    again.loc[has_moved, "Read Code"] = "X" + again["Read Code"].str[1:]
+    found = account(add(start(every), again))
+    assert (found.added, found.corrected, found.retired) == (0, has_moved.sum(), 0)
+
+
+def test_a_date_of_birth_offers_an_age(start):
+    every = records().drop(columns="Age").assign(DOB=[f"19{n % 90:02}-07-01" for n in range(3000)])
+    extract = start(every).extract
+    (remedy,) = (each.remedy for each in extract.findings if "DOB" in each.sentence and each.remedy)
+    aged = revise(extract, remedy.edit(extract.choices))
+    assert aged.dataset["Age at event"].label(aged.dataset["Age at event"].codes[89]) == "34"
+    assert not any(each.remedy for each in aged.findings if "left out" in each.sentence)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import IntEnum
@@ -16,14 +16,14 @@ from cmr_desktop.core.progress import Progress
 from cmr_desktop.core.statements import Amount, ColumnName, Private, Statement, Value
 from cmr_desktop.core.wording import counted, listed, quoted
 from cmr_desktop.records.cell_lists import single_codes
-from cmr_desktop.records.choices import Choices
+from cmr_desktop.records.choices import AgeAt, Choices
 from cmr_desktop.records.clinical_codes import SCIENTIFIC, is_snomed, match_keys
-from cmr_desktop.records.coding import among, has_bytes, matching
+from cmr_desktop.records.coding import among, free_name, has_bytes, matching
 from cmr_desktop.records.dataset import CodeSystem, Column, ColumnType, Role
 from cmr_desktop.records.meaning.age_units import unit_column
 from cmr_desktop.records.meaning.dates import as_days
 from cmr_desktop.records.meaning.headings import AGE, DATE, Heading
-from cmr_desktop.records.meaning.identifiers import LOCAL_NUMBERS, are_local_numbers
+from cmr_desktop.records.meaning.identifiers import BIRTHS, LOCAL_NUMBERS, are_local_numbers
 from cmr_desktop.records.meaning.values import Understood
 from cmr_desktop.records.reading.sources import Source, Upload
 
@@ -99,7 +99,7 @@ def about_columns(
         progress.check()
         column = understood.column
         if understood.identifier:
-            yield _about_identifier(understood)
+            yield _about_identifier(understood, _age_from(understood, columns, choices))
         elif are_local_numbers(column.name, column.labels):
             yield _about_local_numbers(column)
         if understood.is_withheld or column.role is Role.IGNORED:
@@ -155,8 +155,24 @@ def _about_reading(note: str) -> Value:
     return note
 
 
-def _about_identifier(understood: Understood) -> Finding:
+def _age_from(birth: Understood, columns: Sequence[Understood], choices: Choices) -> Remedy | None:
+    by_role = {each.column.role: each.name for each in columns}
+    has_age = Role.AGE in by_role or any(isinstance(rule, AgeAt) for rule in choices.derived)
+    is_usable = birth.identifier == BIRTHS and birth.column.type is ColumnType.DATE
+    if has_age or not is_usable or Role.DATE not in by_role:
+        return None
+    name = free_name("Age at event", {each.name for each in columns})
+    rule = AgeAt(name=name, birth=birth.name, at=by_role[Role.DATE])
+    return Remedy("Add an age", lambda now: now.but(derived=(*now.derived, rule)))
+
+
+def _about_identifier(understood: Understood, age: Remedy | None) -> Finding:
     holds = f"‘{understood.name}’ holds {understood.identifier}"
+    if understood.is_withheld and age:
+        sentence = (
+            "so it is left out as a direct identifier. No analysis has ages until you add one."
+        )
+        return Finding(Level.PRIVACY, f"{holds}, {sentence}", age)
     if understood.is_withheld:
         return Finding(Level.PRIVACY, f"{holds}, so it is left out as a direct identifier.")
     if understood.column.role is Role.PATIENT:

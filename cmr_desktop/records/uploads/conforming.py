@@ -32,6 +32,7 @@ _RESPELT_ROLES = (
     Role.PRACTICE,
     Role.PATIENT,
 )
+_SAME_WEEK, _FEWEST_IN_A_NETWORK = 3, 3  # days, and practices
 _MOST_STRAYS = 0.5
 _NEAR = 14  # days from the last stored one, within which a reading of the dates needs no defence
 
@@ -129,6 +130,22 @@ def require_alike(later: Extract, table: Extract) -> None:
         is_vital = old.column.role in _VITAL_ROLES or main == (each.name,)
         if is_vital and old.column.distinct and not each.column.distinct:
             raise InputError(f"{where} is empty, and this project needs it.")
+
+
+def require_same_network(later: Extract, table: Extract) -> None:
+    """Another network's week would make every practice fall silent, and every disease with them."""
+    old, new = (each.dataset.with_role(Role.PRACTICE) for each in (table, later))
+    before, now = (busy_period(each.dataset.with_role(Role.DATE)) for each in (table, later))
+    if not (old and new and before and now) or now[1] <= before[1] + _SAME_WEEK:
+        return
+    known, sent = (set(c.labels.filter(c.counts > 0).to_pylist()) - {""} for c in (old, new))
+    if known.isdisjoint(sent) and len(sent) >= max(len(known) / 2, _FEWEST_IN_A_NETWORK):
+        raise Question(
+            f"None of the {len(sent):,} values of ‘{new.name}’ in {later.name} is in your records. "
+            "It may be the wrong file.",
+            "overlap",
+            {"Add it all the same": "add"},
+        )
 
 
 def in_stored_style(

@@ -214,6 +214,10 @@ def _groups(records: Dataset) -> list[tuple[str, ...]]:
     for role, other in _TOGETHER:
         if first := records.with_role(role):
             groups += [(first.name, each.name) for each in records.columns if each.role is other]
+    # A practice that changes its supplier sends its records again in the new one's codes.
+    recoded = map(records.with_role, (Role.CODE, Role.TERM, Role.SYSTEM))
+    if records.with_role(Role.CODE) and records.with_role(Role.SYSTEM):
+        groups.append(tuple(each.name for each in recoded if each))
     return groups
 
 

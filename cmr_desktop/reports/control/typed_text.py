@@ -26,6 +26,8 @@ _TOKEN = re.compile(r"\w+|[^\w\s]")
 _CODE = re.compile(r"[\w.%*-]+")
 _TEN_DIGITS = re.compile(r"\b\d{10}\b")
 _MARKS = re.compile(r"\[(hidden|removed|text \d+)\]|SHA-256 \w+")
+# With a digit among its letters, which are then no words, as Qz in XE0Qz is not. Tom12 is none.
+_READ_CODE = re.compile(r"(?a)\b(?=\w*\d)(?!\w*[A-Z][a-z]{2})\w{5}\b")
 _MANY_VALUES, _OPENING = 1000, 4
 _LONGEST_VALUE = 50  # in tokens
 _SHORTEST_WORD, _LONG_NUMBER = 3, 5
@@ -148,7 +150,7 @@ class TextScreen:
         return text
 
     def _without_noted_words(self, text: str) -> str:
-        unmarked = _MARKS.sub(" ", text)
+        unmarked = _READ_CODE.sub(" ", _MARKS.sub(" ", text))
         names = {word for pair in full_names(unmarked) for word in pair}
         for word in dict.fromkeys(unknown_words(unmarked)):
             if (shown := self._free.word(word, word in names or is_like_a_name(word))) != word:

@@ -4,7 +4,16 @@ import numpy as np
 
 from cmr_desktop.core.audience import Audience
 from cmr_desktop.core.counts import NOBODY, Counted
-from cmr_desktop.core.drafts import Count, Draft, Plot, ScreenOnly, Shape, Statistic, Words
+from cmr_desktop.core.drafts import (
+    Count,
+    Draft,
+    DraftColumn,
+    Plot,
+    ScreenOnly,
+    Shape,
+    Statistic,
+    Words,
+)
 from cmr_desktop.core.exhibits import exhibit
 from cmr_desktop.core.tables import Field, Kind
 from cmr_desktop.learning.metrics import Estimate
@@ -104,7 +113,7 @@ def reviewers(audience: Audience, run: ScreenRun) -> Draft | None:
     kappas = np.array([(p.kappa.value, p.kappa.low, p.kappa.high) for p in pairs]).T
     is_read = run.review.answers[:size] != UNREAD
     least = [] if audience.is_exact else [_least_kappa(audience, pairs, both)]
-    columns = (
+    columns: tuple[DraftColumn, ...] = (
         Words("Pair", [str(number) for number in range(1, len(pairs) + 1)]),
         ScreenOnly(Field.of_text("Reviewers", (" and ".join(pair.reviewers) for pair in pairs))),
         Count("Read by both", both, ("Agreed", "Differed")),
