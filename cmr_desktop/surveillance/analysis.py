@@ -54,8 +54,7 @@ def analyse(
     code, practice = code_column(records), records.or_blank(Role.PRACTICE)
     titles = titles_of(records)
     conditions = resolve(request.settings.conditions, code, titles, code.code_system)
-    if not request.settings.conditions:
-        conditions = with_pools(conditions, code, titles)
+    conditions = with_pools(conditions, code, titles)
     trends, chance = None, np.full(len(rows), np.nan, np.float16)
     if calendar := _calendar(extract, request.settings):
         trends, chance = _trends(extract, uploads, calendar, conditions, request, progress)

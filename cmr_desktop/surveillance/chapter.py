@@ -107,10 +107,7 @@ def _definitions(update: Update) -> Iterator[tuple[Value, Value]]:
         yield Typed(condition.name), _codes_of(condition, system)
     yield (
         "Any other code" if update.settings.conditions else "Each code",
-        "Watched as a condition of its own."
-        + (
-            "" if update.settings.conditions else " Codes of one illness are also watched together."
-        ),
+        "Watched as a condition of its own. Codes of one illness are also watched together.",
     )
 
 

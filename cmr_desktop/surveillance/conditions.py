@@ -15,10 +15,10 @@ from cmr_desktop.surveillance.settings import Condition
 
 @dataclass(frozen=True, eq=False)
 class Conditions:
-    """The user's conditions, then one for each code that is in none of them, commonest first."""
+    """The user's conditions, any pools, then each code in none of the user's, commonest first."""
 
     names: list[str]
-    members: np.ndarray  # for each of the user's conditions, whether it has each code
+    members: np.ndarray  # for each of the user's conditions and each pool, whether it has each code
     lone_codes: np.ndarray
 
     def codes_of(self, condition: int) -> np.ndarray:

@@ -88,7 +88,9 @@ def watch(
     progress.check()
 
     judged = shown if earlier is None else int(tested[0])
-    cuts = cuts_of(series, len(cases.conditions.members), settings.false_alarms)
+    # Pools take nothing from the allowance of the user's own conditions.
+    named = len(settings.conditions) or len(cases.conditions.members)
+    cuts = cuts_of(series, named, settings.false_alarms)
     faults = partial(find_faults, int(weeks[judged]), int(weeks[tested[-1]]))
     found = find_signals(cases, series, cuts, judged, faults)
     signals = tuple(

@@ -12,8 +12,10 @@ from cmr_desktop.surveillance.calendar import bank_holidays, monday_of
 from cmr_desktop.surveillance.estimation import SIMILAR
 from cmr_desktop.surveillance.faults import recoding
 from cmr_desktop.surveillance.findings import Growth, disease_findings, people_of, told
+from cmr_desktop.surveillance.settings import Condition, WeeklySettings
 from cmr_desktop.surveillance.signals import Level
 from cmr_desktop.workflows import checking, weekly
+from cmr_desktop.workflows.seasons import usual_conditions
 from tests.sentinel_data import (
     counted,
     extra,
@@ -286,3 +288,17 @@ def test_each_nation_has_its_own_bank_holidays(day, nations):
         ["England", "Wales", "Scotland", "Northern Ireland"],
     )
     assert [each for each in every if bank_holidays(days, each).all()] == nations
+
+
+def test_codes_in_none_of_the_user_s_conditions_are_still_pooled(usual, rng):
+    records = pd.concat([usual, extra(rng, "K190.", NOW, 45, 4, 2)], ignore_index=True)
+    spelt = records["Clinical System"].map({"SystmOne": "XE0e0", "Vision": "K190z"}).fillna("K190.")
+    records["Read Code"] = records["Read Code"].mask(records["Read Code"] == "K190.", spelt)
+    bare = counted(records)
+    own = Condition(name="Flu", read=("H27",)), Condition(name="Wheeze", read=("H33",))
+    project = weekly.count(bare, Progress(), WeeklySettings(conditions=own))
+    (signal,), (alone,) = project.weekly.disease, bare.weekly.disease
+    names = project.weekly.cases.conditions.names
+    assert names[:2] == ["Flu", "Wheeze"] and usual_conditions(project.weekly) == [0, 1]
+    assert all(code in names[signal.condition] for code in ("K190.", "K190z", "XE0e0"))
+    assert (signal.observed, signal.practices) == (alone.observed, 6)
