@@ -26,6 +26,7 @@ from cmr_desktop.surveillance.estimation import UNKNOWN, estimate, recorded_stat
 from cmr_desktop.surveillance.exposure import by_week, reported
 from cmr_desktop.surveillance.faults import KnownFault
 from cmr_desktop.surveillance.lateness import Lateness, lateness_of
+from cmr_desktop.surveillance.mergers import Merger, find_mergers, joined
 from cmr_desktop.surveillance.part_weeks import shares_sent
 from cmr_desktop.surveillance.pooling import with_pools
 from cmr_desktop.surveillance.result import NewCode, Trends, Update
@@ -123,11 +124,11 @@ def _trends(
     included, events = ~among(practice.labels, settings.excluded), events_of(records)
     episodes = chance * (is_dated.take(dates.codes) & included.take(practice.codes))
     in_use = outside(aside, extract, calendar)
-    exposure = (_reported(extract, calendar) * included[:, None] * in_use).astype(np.float32)
+    has_reported, mergers = _reporting(extract, calendar)
+    exposure = (has_reported * included[:, None] * in_use).astype(np.float32)
     episodes, region = episodes if events is None else episodes * events, settings.region
-    cases = Cases(
-        records, calendar, conditions, episodes, exposure, band, region_column(records, region)
-    )
+    regions = region_column(records, region)
+    cases = Cases(records, calendar, conditions, episodes, exposure, band, regions, mergers)
     first_new = watching.first_new_week(calendar, uploads[-1].stored_until)
     recent, types = lapses.recent_rows(cases, first_new), episode_column(records, request.episodes)
     can_fall_silent = practice.name and not calendar.is_monthly
@@ -171,15 +172,25 @@ def _watch(
     ):
         names = old.cases.conditions.names, cases.conditions.names
         earlier = watching.carried_over(old.watch.signals, *names)
+    cases = replace(
+        cases, exposure=joined(cases.exposure, cases.mergers, cases.practice, calendar.weeks)
+    )
     return watching.watch(
         cases, lateness, request.settings, tested, earlier, request.find_faults, progress
     )
 
 
-def _reported(extract: Extract, calendar: Calendar) -> np.ndarray:
+def _reporting(extract: Extract, calendar: Calendar) -> tuple[np.ndarray, tuple[Merger, ...]]:
     """From the records before filters, since a practice with no case of a rare code did report."""
     names = (extract.dataset.or_blank(role).name for role in (Role.PRACTICE, Role.DATE))
     practice, dates = (extract.frame[name].column if name else None for name in names)
     if not (practice and dates):
-        return np.ones((1, len(calendar.weeks)), bool)
-    return reported(by_week(practice, calendar.place_of_each(dates), len(calendar.weeks)))
+        return np.ones((1, len(calendar.weeks)), bool), ()
+    records = by_week(practice, calendar.place_of_each(dates), len(calendar.weeks))
+    has_reported, covered = reported(records), calendar.is_covered
+    if extract.dataset.with_role(Role.COUNT):  # its rows say nothing of a practice's size
+        return has_reported, ()
+    weeks = calendar.weeks[covered]
+    return has_reported, find_mergers(
+        practice, records[:, covered], has_reported[:, covered], weeks
+    )

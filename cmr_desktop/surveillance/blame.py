@@ -12,6 +12,7 @@ from cmr_desktop.surveillance.faults import Effect, KnownFault
 
 _USUAL_WEEKS = 26
 _MOST = 0.5
+_BULK = 4  # times a source's records, which the checks too take for an import
 
 
 class Blame:
@@ -30,6 +31,8 @@ class Blame:
         if fault.effect is Effect.SURPLUS or not shown.any():
             return shown
         has, own = cases.conditions.codes_of(condition), rows[is_shown]
+        if fault.effect is Effect.SWOLLEN:
+            return shown * (0 if self._is_merger else self._extra(has))
         # However long it has lasted, a wrong age puts a rise among the wrong people.
         shares = [self._moved(each, has, own) for each in divided_by if each.name in fault.columns]
         if not fault.is_settled(week):
@@ -40,6 +43,38 @@ class Blame:
             elif cases.code.name in fault.columns:
                 shares.append(self._recoded(has))
         return shown * max([0.0, *shares])
+
+    def _extra(self, has: np.ndarray) -> float:
+        """The share that are extra, if the condition has swollen as the others have."""
+        before, during = self._sides
+        if not len(others := self._of(~has, before)) or self._is_import:
+            return 1
+        usual = len(during) / self.fault.growth * len(others) / len(before)
+        growth = len(self._of(~has, during)) / usual
+        return 1 if growth >= _BULK else 1 - 1 / max(growth, 1)
+
+    @cached_property
+    def _is_merger(self) -> bool:
+        """Whether they are the records of a neighbour's patients, which are expected anyway."""
+        cases, first = self._cases, self.fault.first_week
+        sources = np.unique(cases.practice.codes[self.fault.rows])
+        pairs = [it.codes(cases.practice) for it in cases.mergers if abs(it.week - first) <= 1]
+        pairs = [pair for pair in pairs if pair[1] in sources]
+        if not pairs or {into for _, into in pairs} != set(sources.tolist()):
+            return False
+        return len(np.unique(cases.region.codes[np.isin(cases.practice.codes, pairs)])) == 1
+
+    @cached_property
+    def _is_import(self) -> bool:
+        """Whether a few conditions, such as a register's, have brought a bulk of records."""
+        kinds, codes = self._cases.conditions.kinds(), self._cases.code.codes
+        before, during = (
+            np.bincount(kinds[codes[it]], None, kinds.max() + 1) for it in self._sides
+        )
+        usual = before / before.sum() * during.sum() / self.fault.growth
+        growths = during[before > 0] / usual[before > 0].clip(1e-9)
+        middling = np.median(np.repeat(growths, before[before > 0]))
+        return bool(self.fault.growth >= _BULK * max(middling, 1))
 
     def _moved(self, column: Column, has: np.ndarray, own: np.ndarray) -> float:
         """The share that belong at other ages or regions, by what became of other conditions."""

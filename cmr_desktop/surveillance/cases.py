@@ -15,6 +15,7 @@ from cmr_desktop.records.dataset import Column, Dataset, Role
 from cmr_desktop.surveillance.calendar import Calendar
 from cmr_desktop.surveillance.columns import code_column
 from cmr_desktop.surveillance.conditions import Conditions
+from cmr_desktop.surveillance.mergers import Merger
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class Cases:
     exposure: np.ndarray
     band: Column
     region: Column
+    mergers: tuple[Merger, ...] = ()  # the earliest first
 
     @cached_property
     def practice(self) -> Column:

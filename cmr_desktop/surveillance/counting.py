@@ -1,5 +1,6 @@
 """Counts by week for an audience, with the patients behind them where those decide anything."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -73,6 +74,10 @@ class Counting:
         rows = self.in_weeks(self.weeks >= self.trends.first_new)
         rows = rows[column.codes[rows] == column.labels.index(alert.label).as_py()]
         return self.total(rows, UNKNOWN).part(seen)
+
+    def of_practices(self, codes: Sequence[int]) -> Counted:
+        """All that each has sent."""
+        return self._practices[list(codes)]
 
     def at_largest(self, signal: Signal) -> Counted:
         """Its cases at the practice that has most."""

@@ -13,6 +13,7 @@ from cmr_desktop.records.shaping.filters import kept_by
 from cmr_desktop.surveillance.age_spans import END, spans_by_label
 from cmr_desktop.surveillance.cases import Cases
 from cmr_desktop.surveillance.list_sizes import OTHER_SEX, SEXES, ListSizes, sex_of
+from cmr_desktop.surveillance.mergers import joined
 
 _OF_THE_EVENT = Role.DATE, Role.CODE, Role.TERM, Role.EPISODE, Role.COUNT
 _STRAYS = 0.02  # of a practice's records, which may lack or differ in its region or system
@@ -58,6 +59,10 @@ def coverage_of(extract: Extract, cases: Cases, sizes: ListSizes | None) -> Cove
     if sizes.column is not None:
         # An area's people cannot be shared among its practices, so all of those must have reported.
         served = _served(everything, place)
+        within = [
+            it for it in cases.mergers if not np.diff(served[:, it.codes(cases.practice)]).any()
+        ]
+        observed = joined(observed, within, cases.practice, cases.calendar.weeks)
         observed = (served @ (observed < 1) == 0) * served.max(axis=1, keepdims=True)
     years, sexes, unmatched = _years_seen(age, spans, sizes), _sexes_seen(sex, sex_of_label), ""
     sexes |= not sizes.has_sexes

@@ -20,6 +20,7 @@ from cmr_desktop.surveillance.counting import Counting
 from cmr_desktop.surveillance.estimation import ASSUMPTION, SIMILAR, Accuracy
 from cmr_desktop.surveillance.findings import MOST_NAMED, TOO_FEW, Alerted, told, usual
 from cmr_desktop.surveillance.lapses import Lapse, Silence, StoppedSystem, stopped_systems
+from cmr_desktop.surveillance.mergers import Merger
 from cmr_desktop.surveillance.result import Trends, Update
 from cmr_desktop.surveillance.upload_counts import accounted
 
@@ -93,13 +94,31 @@ def _each_lapse(update: Update, found: Sequence[Lapse], what: str) -> Iterator[F
 
 def _about_silences(update: Update, trends: Trends) -> Iterator[Finding]:
     """Where most of a system's practices stop together, it is the supplier who must be rung."""
-    stopped = stopped_systems(trends.cases, trends.silences, trends.first_new)
+    silent = {each.practice: each for each in trends.silences}
+    for merger in trends.cases.mergers:
+        if silent.pop(merger.practice, None):
+            yield Finding.of("{it}", Severity.ALERT, it=partial(merged, update, merger))
+    silences = list(silent.values())
+    stopped = stopped_systems(trends.cases, silences, trends.first_new)
     for each in stopped:
         said = Statement.of("{it}", it=partial(_stopped_system, update, each))
         yield Alerted(said, Severity.ALERT, each.silences[0])
-    others = [it for it in trends.silences if not any(it in each.silences for each in stopped)]
+    others = [it for it in silences if not any(it in each.silences for each in stopped)]
     what = f"{'other ' if stopped else ''}practices have fallen silent"
     yield from _each_lapse(update, others, what)
+
+
+def merged(update: Update, merger: Merger, audience: Audience) -> Value:
+    counting = audience.once(Counting, update)
+    if not audience.allows(counting.of_practices(merger.codes(counting.cases.practice))).all():
+        return TOO_FEW
+    return Statement.of(
+        "Practice {who} seems to have merged into {other} in {week}: its records stopped, and the "
+        "other’s rose by about as many. Its patients are counted with the other’s from then on.",
+        who=Typed(merger.practice),
+        other=Typed(merger.into),
+        week=week_name(merger.week),
+    )
 
 
 def _stopped_system(update: Update, stopped: StoppedSystem, audience: Audience) -> Value:

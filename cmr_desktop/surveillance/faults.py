@@ -22,6 +22,7 @@ _SAME_DISEASE = 0.05  # that chance, where the new term has every long word of t
 
 class Effect(Enum):
     SURPLUS = auto()  # its records should not be in their week
+    SWOLLEN = auto()  # its sources sent too many, and which are the extra ones is not known
     WRONG_VALUES = auto()
     WRONG_TYPES = auto()  # so that more or fewer are incident
     LOST_TYPES = auto()  # their Episode types are estimated
@@ -51,13 +52,15 @@ class KnownFault:
     columns: tuple[str, ...] = ()  # that have wrong values
     replaced: tuple[str, ...] = ()  # codes that gave way
     replacing: tuple[str, ...] = ()  # and those that took their place
+    growth: float = 1  # its sources' records over their usual number, if they are swollen
 
     def may_touch(self, week: int) -> bool:
         return self.first_week <= week <= self.last_week + WEEKS_POOLED
 
     def is_settled(self, week: int) -> bool:
         """Whether it has gone on for so long that it is part of what is expected."""
-        return self.effect is not Effect.SURPLUS and week > self.first_week + SETTLING_WEEKS
+        is_of_volume = self.effect in (Effect.SURPLUS, Effect.SWOLLEN)
+        return not is_of_volume and week > self.first_week + SETTLING_WEEKS
 
 
 def recoding(

@@ -17,6 +17,7 @@ from cmr_desktop.surveillance.calendar import Calendar
 from cmr_desktop.surveillance.cases import Cases
 from cmr_desktop.surveillance.coverage import Coverage
 from cmr_desktop.surveillance.list_sizes import OTHER_SEX, SEXES, ListSizes, sex_of
+from cmr_desktop.surveillance.merged_lists import as_recorded
 
 _STRAYS = 0.02  # of the records, which may give another region than their practice's
 _WHOLE_WEEK = 0.95  # of its usual records, so that a quiet weekend need not be in the extract
@@ -116,13 +117,7 @@ class Population:
     @cached_property
     def is_listed(self) -> np.ndarray:
         """By place."""
-        return ~np.isnan(self._lists[0]).all(axis=(1, 2))
-
-    @cached_property
-    def list_of_week(self) -> np.ndarray:
-        """The latest that was counted by its Thursday, or else the first."""
-        thursdays = 7 * self.cases.calendar.weeks
-        return (np.searchsorted(self.sizes.days, thursdays, "right") - 1).clip(0)
+        return ~np.isnan(self._in_force[0]).all(axis=(2, 3)).any(axis=0)
 
     @cached_property
     def strata(self) -> Column:
@@ -157,8 +152,22 @@ class Population:
         return counts.argmax(axis=1) if is_whole else None
 
     @cached_property
-    def _lists(self) -> np.ndarray:
-        """By day, the records' place, sex and age. A place that one date lacks has its last."""
+    def _in_force(self) -> tuple[np.ndarray, np.ndarray]:
+        """Sets of lists, each by the records' place, sex and age, and which set each week has.
+
+        It is the latest that was counted by the week's Thursday, or else the first.
+        """
+        (lists, dated), weeks = self._by_day(), self.cases.calendar.weeks
+        day = (np.searchsorted(self.sizes.days, 7 * weeks, "right") - 1).clip(0)
+        if self.sizes.column is not None or not self.cases.mergers:
+            return lists, day
+        merged = np.sum([weeks >= each.week for each in self.cases.mergers], axis=0)
+        pairs, of_week = np.unique(np.c_[day, merged], axis=0, return_inverse=True)
+        sets = [as_recorded(lists[at], dated[at], self.cases, done) for at, done in pairs]
+        return np.array(sets), of_week.ravel()
+
+    def _by_day(self) -> tuple[np.ndarray, np.ndarray]:
+        """A place that one date lacks has its last list. Also the date that each is from, or -1."""
         known = {plain_code(place): at for at, place in enumerate(self.sizes.places)}
         own = np.array([known.get(plain_code(text), -1) for text in self.place.labels.to_pylist()])
         lists = self.sizes.people[:, own].astype(float)
@@ -170,7 +179,7 @@ class Population:
         latest = np.maximum.accumulate(np.where(is_known, days, is_known.argmax(axis=0)))
         lists = lists[latest, np.arange(len(own))]
         lists[:, ~is_known.any(axis=0)] = np.nan
-        return lists
+        return lists, np.where(np.nansum(lists, axis=(2, 3)) > 0, latest, -1)
 
     @cached_property
     def _strata_edges(self) -> np.ndarray:
@@ -201,10 +210,11 @@ class Population:
 
     def _people(self, by: Splits, ages: np.ndarray, needs_ages: bool) -> np.ndarray:
         regions, sexes = self._regions(by), self._sexes(Split.SEX in by)
-        lists, observed = self._lists[:, self.is_listed], self.observed(by, needs_ages)
+        lists, list_of_week = self._in_force
+        lists, observed = lists[:, self.is_listed], self.observed(by, needs_ages)
         people = np.zeros((len(regions), len(sexes), len(ages), observed.shape[1]))
-        for day in np.unique(self.list_of_week):
-            weeks = np.flatnonzero(self.list_of_week == day)
+        for day in np.unique(list_of_week):
+            weeks = np.flatnonzero(list_of_week == day)
             counts = _gathered(_gathered(lists[day], ages).swapaxes(1, 2), sexes).T
             shares = observed[self.is_listed][:, weeks]
             for region, own in enumerate(regions[:, self.is_listed]):

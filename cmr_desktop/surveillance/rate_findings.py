@@ -13,11 +13,14 @@ from cmr_desktop.core.statements import ColumnName, Listed, Private, Statement, 
 from cmr_desktop.core.tables import Table
 from cmr_desktop.core.week_axis import LEVELS, monday_named
 from cmr_desktop.core.wording import counted, describe_day, listed
+from cmr_desktop.records.dataset import MISSING
 from cmr_desktop.records.meaning.dates import as_date, as_days
 from cmr_desktop.surveillance import mem, rate_exhibits
 from cmr_desktop.surveillance.age_spans import END, span_name
 from cmr_desktop.surveillance.calendar import week_name, week_of
-from cmr_desktop.surveillance.findings import period_name
+from cmr_desktop.surveillance.counting import Counting
+from cmr_desktop.surveillance.data_findings import merged
+from cmr_desktop.surveillance.findings import MOST_NAMED, period_name
 from cmr_desktop.surveillance.list_sizes import OTHER_SEX, SEXES
 from cmr_desktop.surveillance.population import OF_PLACES, Population, Split, Splits, week_shares
 from cmr_desktop.surveillance.rate_columns import (
@@ -45,7 +48,9 @@ def findings(update: Update) -> list[Finding]:
     limits = (why_no_rate(update, (split,)) for split in rate_exhibits.splits_of(update))
     return [
         *(Finding(each, Severity.CAUTION) for each in _cautions(population)),
+        *_past_left_out(update, population),
         *(Finding(each, Severity.DETAIL) for each in limits if each),
+        *_earlier_mergers(update),
     ]
 
 
@@ -296,10 +301,47 @@ def _edges(population: Population) -> str:
     return listed(map(str, population.sizes.edges.tolist()), 9)
 
 
+def _earlier_mergers(update: Update) -> Iterator[Finding]:
+    """A recent one is among the alerts about the data."""
+    assert update.trends
+    silent = {each.practice for each in update.trends.silences}
+    for merger in update.trends.cases.mergers[-MOST_NAMED:]:
+        if merger.practice not in silent:
+            yield Finding.of("{it}", Severity.DETAIL, it=partial(merged, update, merger))
+
+
+def _past_left_out(update: Update, population: Population) -> Iterator[Finding]:
+    """A new list lacks the practices that have closed, which changes the earlier weeks' rates."""
+    place, observed = population.place, population.coverage.observed
+    latest = np.flatnonzero(population.cases.calendar.is_covered)[-1]
+    is_lost = ~population.is_listed & (place.counts > 0) & observed.any(axis=1)
+    is_lost &= observed[:, latest] == 0
+    is_lost[MISSING] = False
+    if population.sizes.column is not None or not is_lost.any():
+        return
+    codes = np.flatnonzero(is_lost)
+
+    def names(audience: Audience) -> Value:
+        named = codes[audience.allows(audience.once(Counting, update).of_practices(codes.tolist()))]
+        if not len(named):
+            return ""
+        return Statement.of(" ({it})", it=Listed.of(map(Typed, place.named(named))))
+
+    yield Finding.of(
+        "The list sizes lack {some} that no longer {send} records{names}, whose past cases are left "
+        "out of earlier rates and the thresholds.{advice}",
+        Severity.CAUTION,
+        some=counted(len(codes), "practice"),
+        send="sends" if len(codes) == 1 else "send",
+        names=names,
+        advice=Private(" To count them, load the earlier list sizes too, each with its date."),
+    )
+
+
 def _cautions(population: Population) -> Iterator[Statement]:
     """About the latest week, which is the one that is read."""
     coverage, place = population.coverage, population.place
-    week = np.flatnonzero(population.people(()) > 0)[-1]
+    week = np.flatnonzero(population.cases.calendar.is_covered)[-1]
     noun = _noun(population)
     has_records = (coverage.observed[:, week] > 0) & (place.counts > 0)
     has_records[0] = False

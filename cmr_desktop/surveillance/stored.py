@@ -11,6 +11,7 @@ from cmr_desktop.surveillance.faults import Cause
 from cmr_desktop.surveillance.lapses import Silence, Worsening
 from cmr_desktop.surveillance.lateness import Lateness
 from cmr_desktop.surveillance.limits import Limits
+from cmr_desktop.surveillance.mergers import Merger
 from cmr_desktop.surveillance.result import NewCode, Trends, Update
 from cmr_desktop.surveillance.series import Series
 from cmr_desktop.surveillance.settings import Condition, WeeklySettings
@@ -25,13 +26,15 @@ _CLASSES: Classes = {
         "conditions region excluded rates method false_alarms years nation"),
     "surveillance.Accuracy": (Accuracy, "kinds tested recorded estimated error"),
     "surveillance.Calendar": (Calendar, "days weeks is_holiday weights closed step"),
-    "surveillance.Cases": (Cases, "records calendar conditions episodes exposure band region"),
+    "surveillance.Cases": (Cases,
+        "records calendar conditions episodes exposure band region mergers"),
     "surveillance.Cause": (Cause, "what column sources"),
     "surveillance.Conditions": (Conditions, "names members lone_codes"),
     "surveillance.Expectation": (Expectation, "mean dispersion"),
     "surveillance.Lateness": (Lateness, "places to_come doubt"),
     "surveillance.Level": (Level, "ALERT WATCH"),
     "surveillance.Limits": (Limits, "expected carried"),
+    "surveillance.Merger": (Merger, "practice into week"),
     "surveillance.Note": (Note, "condition monday text is_dismissed bands region"),
     "surveillance.Series": (Series, "condition first_band last_band region first counts limits"),
     "surveillance.Signal": (Signal,

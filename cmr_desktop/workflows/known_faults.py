@@ -95,7 +95,7 @@ def _effects(
     known = partial(
         KnownFault, cause_of(fault), week_of(days[0]), week_of(days[1]), rows[fault.rows]
     )
-    if any(each.kind in (Kind.EXCESS, Kind.DOUBLED) for each in fault.sightings):
+    if any(each.kind is Kind.DOUBLED or each.heaped_on is not None for each in fault.sightings):
         return [known(Effect.SURPLUS)]
     blank = {s.trait.column for s in fault.sightings if s.trait.sign is Sign.MISSING and s.rose}
     wrong = tuple({each.trait.column for each in fault.sightings} - blank - {""})
@@ -105,6 +105,9 @@ def _effects(
     replaced = tuple(code for each in codes for code in each.replaced)
     replacing = tuple(code for each in codes for code in each.replacing)
     found = [known(Effect.WRONG_VALUES, wrong, replaced, replacing)] if wrong else []
+    for table in (each.table for each in fault.sightings if each.kind is Kind.EXCESS):
+        usual = max(float(table.inside - table.excess), 1)
+        found.append(known(Effect.SWOLLEN, growth=float(table.inside) / usual))
     if types and types.name in blank:
         found.append(known(Effect.LOST_TYPES))
     elif changes_types(fault, checked.records, episodes):

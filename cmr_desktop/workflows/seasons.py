@@ -148,6 +148,11 @@ def _without(
         for scopes in (unsound.counts, unsound.ages, unsound.sexes)
     )
     is_sound &= ~is_cut_short
+    for merger in cases.mergers:
+        # In the week of a merger, one list serves for both practices' records.
+        both, is_then = [*merger.codes(cases.practice)], cases.calendar.weeks == merger.week
+        if cases.exposure[both[0], is_then].any():
+            is_sound[both, is_then.argmax()] = is_sound[both, is_then.argmax()].all()
 
     def of_records(of_weeks: np.ndarray) -> np.ndarray:
         return np.pad(of_weeks, ((0, 0), (0, 1)))[cases.practice.codes, cases.week]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cmr_desktop.checks.result import Kind
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.surveillance import exhibits
 from cmr_desktop.surveillance.calendar import bank_holidays, monday_of
@@ -17,6 +18,7 @@ from cmr_desktop.surveillance.signals import Level
 from cmr_desktop.workflows import checking, weekly
 from cmr_desktop.workflows.seasons import usual_conditions
 from tests.sentinel_data import (
+    CODES,
     counted,
     extra,
     late_uploads,
@@ -302,3 +304,39 @@ def test_codes_in_none_of_the_user_s_conditions_are_still_pooled(usual, rng):
     assert names[:2] == ["Flu", "Wheeze"] and usual_conditions(project.weekly) == [0, 1]
     assert all(code in names[signal.condition] for code in ("K190.", "K190z", "XE0e0"))
     assert (signal.observed, signal.practices) == (alone.observed, 6)
+
+
+def under_one_practice(records, others):
+    is_moved = (week_of(records) == NOW) & records["Practice ID"].isin(others)
+    return records.assign(**{"Practice ID": records["Practice ID"].mask(is_moved, "P000")})
+
+
+@pytest.mark.parametrize("others", [[], ["P012"], ["P004", "P012"]])
+def test_a_surplus_explains_only_its_share_of_a_rise(usual, rng, others):
+    swollen = under_one_practice(usual, others)
+    if not others:  # no practice has lost them
+        more = network(rng, 1, NOW, seasons=0).query("`Practice ID` == 'P012'")
+        swollen = pd.concat([usual, under_one_practice(more, ["P012"])])
+    assert not alerts_of(project := counted(swollen))
+    faults = checking.review(project.extract, Progress()).open
+    assert any(each.fault.lead.kind is Kind.EXCESS for each in faults)
+    home = extra(rng, "H27z.", NOW, 40, 4, 0).assign(
+        **{"Practice ID": "P000", "Clinical System": "EMIS Web"}
+    )
+    (alert,) = alerts_of(counted(pd.concat([swollen, home])))
+    assert alert.startswith("Influenza (H27z.) has grown for ages 65 and over in North")
+
+
+@pytest.mark.parametrize("codes", [["H33.."], ["H33..", "K190."], [*CODES]])
+def test_an_import_explains_its_rises_whatever_its_conditions(usual, rng, codes):
+    records = pd.concat(extra(rng, code, NOW, 360 // len(codes)) for code in codes)
+    update = counted(pd.concat([usual, records.assign(**usual.iloc[0][SOURCE])])).weekly
+    assert update.trends.watch.latest and not update.disease
+
+
+def test_doubled_records_explain_their_rises(usual, rng):
+    again = network(rng, 1, NOW, seasons=0).query("`Clinical System` == 'Vision'")
+    copies = usual[(week_of(usual) == NOW) & (usual["Clinical System"] == "Vision")]
+    for more in (again, copies):
+        update = counted(pd.concat([usual, more])).weekly
+        assert update.trends.watch.latest and not update.disease
