@@ -180,6 +180,26 @@ def latest_week(update: Update, found: Seasons) -> Finding:
     return Finding.of("{said}", Severity.ANSWER, said=said)
 
 
+def no_latest_figure(several: Sequence[Seasons]) -> Statement:
+    """For conditions that are not current."""
+    cases, population = several[0].cases, several[0].population
+    week = np.flatnonzero(cases.calendar.is_covered)[-1]
+    why = "no practice’s records count in it"
+    if any(each.left_out[week] for each in several):
+        why = "faults in the data leave out the practices that it would be of"
+    elif population and population.sizes.column is not None:
+        why = "the list sizes are by area, and no area has all its practices"
+    elif population and cases.exposure[:, week].any():
+        why = "none of the practices that sent records has a list size"
+    return Statement.of(
+        "There is no {figure} in {when} for {names}: {why}.",
+        figure="rate" if population else "count",
+        when=period_name(cases, cases.calendar.weeks[week], is_brief=True),
+        names=Listed.of((Typed(each.name) for each in several), len(several)),
+        why=why,
+    )
+
+
 def about_levels(found: Seasons) -> str:
     """Where its thresholds come from, or why it has none."""
     levels, chosen = found.levels, found.settings

@@ -87,6 +87,11 @@ class Seasons:
             return self.people > 0
         return self.cases.exposure.any(axis=0) & (week_shares(self.cases.calendar) > 0)
 
+    @property
+    def is_current(self) -> bool:
+        """Whether it has a figure for the latest week of the records."""
+        return bool(self.is_known[self.cases.calendar.is_covered][-1])
+
     @cached_property
     def is_comparable(self) -> np.ndarray:
         """A rate always is. A count is only while nearly the same practices report."""

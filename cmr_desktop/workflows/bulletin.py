@@ -10,19 +10,17 @@ import numpy as np
 from cmr_desktop.core.errors import InputError
 from cmr_desktop.core.exhibits import Exhibit
 from cmr_desktop.core.progress import Progress
-from cmr_desktop.core.week_axis import monday_named
 from cmr_desktop.core.wording import counted, listed
 from cmr_desktop.project.history import AuditEntry
 from cmr_desktop.project.project import Project
 from cmr_desktop.project.releases import register_of
-from cmr_desktop.records.meaning.dates import as_days
 from cmr_desktop.reports.compose import titled
 from cmr_desktop.reports.control.protected import Protected
 from cmr_desktop.reports.document import Block, Chart, Document, Note, Section
 from cmr_desktop.reports.release import Release
 from cmr_desktop.reports.settings import ReportSettings
 from cmr_desktop.surveillance import chapter, rate_exhibits, rate_findings
-from cmr_desktop.surveillance.calendar import week_name, week_of
+from cmr_desktop.surveillance.calendar import monday_of, week_name
 from cmr_desktop.surveillance.exhibits import LEVELS
 from cmr_desktop.surveillance.findings import period_name
 from cmr_desktop.surveillance.population import Split
@@ -119,12 +117,13 @@ def make_bulletin(
     def describe() -> tuple[list[_Condition], list[list[Block]], dict[str, str]]:
         progress.report(0.2, "Applying disclosure control")
         conditions: list[_Condition] = []
-        for found in chosen:
+        shown = [each for each in chosen if rate_exhibits.name_of(release, update, each)]
+        # An earlier week's figures would be read as this week's.
+        for found in (each for each in shown if each.is_current):
             progress.check()
             conditions += filter(None, [_protected(release, update, found, signals)])
-        if not conditions:
+        if not shown:
             raise InputError("No chosen condition has enough patients to be named under this rule.")
-        shown = [each.found for each in conditions]
         opening = bulletin_words.headlines(release, project, update, shown, settings)
         detailed = [each for each in conditions if each.found.condition in alerted]
         detailed = detailed[:_MOST_DETAILED] or conditions[:1]
@@ -138,11 +137,12 @@ def make_bulletin(
     register, auditing = register_of(audit), progress.part(0.2, 0.4)
     conditions, layouts, facts = release.audited(describe, register, auditing)
     closing = bulletin_words.closing(facts, release)
-    week = conditions[0].seasons.table.texts(WEEK)[-1]
-    monday = monday_named(week)
+    calendar = update.cases.calendar
+    latest = int(calendar.weeks[calendar.is_covered][-1])
+    week, monday = week_name(latest), monday_of(latest)
     heading = f"Week {int(week[-2:])} of {week[:4]}, from Monday {monday.day} {monday:%B}"
     if update.cases.calendar.is_monthly:
-        heading = period_name(update.cases, week_of(as_days(monday)))
+        heading = period_name(update.cases, latest)
     title = release.screen([settings.title])[0].strip() or TITLE
     document = replace(titled(title, release.control, []), is_numbered=False, is_running=True)
     drafts = [replace(document, sections=[Section(heading, [*it, *closing])]) for it in layouts]
@@ -185,6 +185,9 @@ def _layouts(
     about_data: Callable[[int], list[Block]],
 ) -> Iterator[list[Block]]:
     """The fullest first."""
+    if not conditions:
+        yield [*opening, *about_data(_MOST_WARNINGS)]
+        return
     glance = bulletin_tables.at_a_glance(
         {each.name: each.seasons.table for each in conditions},
         {each.name: each.everyone for each in conditions},

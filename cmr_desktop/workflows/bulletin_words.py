@@ -56,7 +56,7 @@ def headlines(
     settings: ReportSettings,
 ) -> list[Block]:
     """An alert is told whatever its condition. A lesser rise is told of those that are shown."""
-    found, lead = disease_findings(update), shown[0]
+    found, current = disease_findings(update), [each for each in shown if each.is_current]
     conditions = {each.condition for each in shown}
     watched = [
         each for each in tellable(release, update)
@@ -71,13 +71,17 @@ def headlines(
     blocks: list[Block] = [Notice(_OUT_OF_DATE)] if project.is_stale(update) else []
     blocks += map(Answer, _first(release, news, _MOST_ANSWERS, "alert"))
     blocks += _first(release, lesser, _MOST_WATCHED, "rise")
-    blocks.append(release.say(rate_findings.latest_week(update, lead).statement))
+    if current:
+        blocks.append(release.say(rate_findings.latest_week(update, current[0]).statement))
+    if lacking := [each for each in shown if not each.is_current]:
+        blocks.append(release.say(rate_findings.no_latest_figure(lacking)))
     if comments := release.screen([settings.comments])[0].strip():
         blocks.append(f"The analyst’s comments: {_cut(comments, _LONGEST_COMMENT)}")
     synthetic = (
         "These data are synthetic. " if project.extract and project.extract.synthetic else ""
     )
-    return [*blocks, Note(synthetic + release.say(rate_findings.covering_each(update, shown)))]
+    whom = release.say(rate_findings.covering_each(update, current)) if current else ""
+    return [*blocks, Note(synthetic + whom)] if synthetic or whom else blocks
 
 
 def about_data(release: Release, warnings: Sequence[Finding], most: int) -> list[Block]:

@@ -279,3 +279,14 @@ def test_a_condition_that_is_mostly_hidden_has_a_note_in_place_of_a_chart():
     document = made(counted(extract_of(frame)), bulletin=("Asthma", "Influenza"))
     assert "There is no chart for Influenza" in words(document)
     assert "Seasons of the other conditions" not in [each.title for each in document.numbers]
+
+
+def test_a_latest_week_with_no_rate_is_still_the_bulletin_s_week():
+    frame = records().copy()
+    is_latest = frame["Event Date"] >= "2022-11-07"
+    frame.loc[is_latest, "Practice"] = frame.Practice.str.replace("A81", "E82")
+    document = made(counted(extract_of(frame), registered()))
+    said = words(document)
+    assert "Week 45 of 2022" in str(document.sections[0]) and not tables(document)
+    assert "There is no rate in 2022-W45 for Influenza and Asthma: none of the practices" in said
+    assert "2022-W44" not in said and "The list sizes lack 6 practices" in said
