@@ -29,6 +29,7 @@ from cmr_desktop.surveillance.lateness import Lateness, lateness_of
 from cmr_desktop.surveillance.mergers import Merger, find_mergers, joined
 from cmr_desktop.surveillance.part_weeks import shares_sent
 from cmr_desktop.surveillance.pooling import with_pools
+from cmr_desktop.surveillance.replacements import late_shares
 from cmr_desktop.surveillance.result import NewCode, Trends, Update
 from cmr_desktop.surveillance.set_aside import outside
 from cmr_desktop.surveillance.settings import WeeklySettings
@@ -142,7 +143,7 @@ def _trends(
     is_as_sent = (
         outside(blanked, extract, calendar)[practice.codes[recent], cases.week[recent]] == 1
     )
-    lateness = lateness_of(cases, uploads)
+    lateness = lateness_of(cases, uploads, late_shares(extract, calendar))
     trends = Trends(
         cases=cases,
         watch=_watch(cases, lateness, first_new, request, progress),

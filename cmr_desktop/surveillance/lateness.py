@@ -51,12 +51,17 @@ class _Stage:
     weeks_added: int
 
 
-def lateness_of(cases: Cases, uploads: Sequence[Delivery]) -> Lateness | None:
-    """None unless records come late as a habit, and not from one practice's catching up."""
+def lateness_of(
+    cases: Cases, uploads: Sequence[Delivery], late_shares: np.ndarray
+) -> Lateness | None:
+    """None unless records come late as a habit, and not from one practice's catching up.
+
+    `late_shares` has each record's chance of having been late.
+    """
     stages = _stages(uploads, int(cases.calendar.days[-1]))
-    if not stages or not any(each.account.late for each in uploads):
+    if not stages or not late_shares.any():
         return None
-    known, late, is_widespread = _arrivals(cases, uploads, stages)
+    known, late, is_widespread = _arrivals(cases, late_shares, stages)
     shares = late[:, -1].sum(axis=1) / known[:, -1, 0].clip(1)
     if np.quantile(shares, 0.5, method="lower") < _NOTABLE or not (
         len(stages) > 1 or is_widespread
@@ -100,7 +105,7 @@ def _stages(uploads: Sequence[Delivery], last_day: int) -> list[_Stage]:
 
 
 def _arrivals(
-    cases: Cases, uploads: Sequence[Delivery], stages: Sequence[_Stage]
+    cases: Cases, late_shares: np.ndarray, stages: Sequence[_Stage]
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """Stages by conditions by ages: the episodes that were stored, and those that then came.
 
@@ -113,9 +118,6 @@ def _arrivals(
     practice = cases.practice.codes[rows]
     joined = np.full(len(cases.practice.labels), files.max(initial=0))
     np.minimum.at(joined, practice, files)
-    # A corrected record is stored anew, and cannot be told from a late one.
-    accounts = [upload.account for upload in uploads for _ in upload.files]
-    truly_late = np.array([each.late / max(each.late + each.corrected, 1) for each in accounts])
     conditions, found = np.arange(len(cases.conditions.names)), []
     for stage in stages:
         ages = (stage.until - days) // 7
@@ -124,7 +126,7 @@ def _arrivals(
             & (joined[practice] < stage.first_file)
         )  # fmt: skip
         episodes = cases.episodes[rows[own]]
-        late = episodes * truly_late[files[own]] * (files[own] >= stage.first_file)
+        late = episodes * late_shares[rows[own]] * (files[own] >= stage.first_file)
         for values in (episodes - late, late):
             table = cases.totals(conditions, rows[own], ages[own], _AGES, values)
             found.append(np.vstack([table, np.bincount(ages[own], values, _AGES)]))

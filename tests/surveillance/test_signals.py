@@ -340,3 +340,23 @@ def test_doubled_records_explain_their_rises(usual, rng):
     for more in (again, copies):
         update = counted(pd.concat([usual, more])).weekly
         assert update.trends.watch.latest and not update.disease
+
+
+@pytest.mark.parametrize("resent", [["P004"], [f"P{at:03}" for at in range(12)]])
+def test_records_that_replace_retired_ones_are_not_late(usual, rng, resent):
+    week = week_of(usual)
+    arrives = week + (rng.random(len(usual)) < 0.1)
+    project = counted(usual[arrives < NOW - 1])
+    project = added(project, source_of(usual[(arrives < NOW) & (week >= NOW - 4)], "before"))
+    last = usual[(arrives <= NOW) & (week >= NOW - 3)]
+    anew = last.copy()
+    is_resent = anew["Practice ID"].isin(resent)
+    anew.loc[is_resent, "Patient ID"] += 50_000
+    anew.loc[is_resent, "Read Code"] = "X" + anew["Read Code"].str[:4]
+    plain, replaced = (
+        added(project, source_of(each, "last"), overlap="replace").weekly for each in (last, anew)
+    )
+    assert replaced.uploads[-1].account.retired > 100
+    assert replaced.provisional.tolist() == plain.provisional.tolist()
+    to_come = (each.trends.lateness.to_come[-1] for each in (replaced, plain))
+    np.testing.assert_allclose(*to_come, atol=0.01)
