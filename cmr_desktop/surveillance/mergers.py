@@ -10,6 +10,8 @@ import numpy as np
 from cmr_desktop.records.dataset import MISSING, Column
 
 _WEEKS_BEFORE, _FEWEST_BEFORE, _WEEKS_AFTER = 13, 4, 8
+_PRIOR_WEEKS = 13  # the weight that all practices have in each one's dispersion
+_FEWEST_FOR_SPREAD = 10  # practices, to tell how much their volumes have been changing
 _FALSE_MERGERS = 0.005  # the chance that any practice seems to gain when one merely closes
 _DRIFT = 0.05  # of a practice's volume against the others', beyond chance
 _ALIKE = 2  # the most by which the records gained and lost may differ, as a ratio
@@ -77,13 +79,17 @@ def _taken_over(
     others = (whole - sent * is_steady) / (1 - sizes * is_steady).clip(1e-9)
     usual, fitted = (sizes * others).clip(0), np.outer(sizes, network[before]) * seen
     pearson = ((records[:, before] - fitted) ** 2 / fitted.clip(1e-9)).sum(axis=1)
-    dispersion = np.maximum(pearson / (seen.sum(axis=1) - 1).clip(1), 1)
+    freedom = (seen.sum(axis=1) - 1).clip(1)
+    pooled = pearson[is_peer].sum() / freedom[is_peer].sum()
+    dispersion = np.maximum((pearson + _PRIOR_WEEKS * pooled) / (freedom + _PRIOR_WEEKS), 1)
     variance = dispersion * usual * (1 + usual / fitted.sum(axis=1).clip(1)) + (_DRIFT * usual) ** 2
     gains = sent - usual
     # Anscombe's power, since counts are skewed and would often pass a normal limit.
     scores = 1.5 * (sent ** (2 / 3) - usual ** (2 / 3)) * np.cbrt(usual) / np.sqrt(variance.clip(1))
     spread = np.median(np.abs(scores[is_peer] - np.median(scores[is_peer]))) / _MEDIAN_DEVIATION
-    least = NormalDist().inv_cdf(1 - _FALSE_MERGERS / is_peer.sum()) * max(spread, 1)
+    least = NormalDist().inv_cdf(1 - _FALSE_MERGERS / is_peer.sum())
+    if is_peer.sum() >= _FEWEST_FOR_SPREAD:
+        least *= max(spread, 1)
 
     left = stopped.tolist()
     gainers = np.flatnonzero(is_peer & (scores > least))

@@ -35,9 +35,13 @@ def cases_column(
     counted: Counted,
     exact: np.ndarray,
     subtotals: list[np.ndarray],
-) -> Count:
-    """The analyst's rates are from the estimate before it is rounded."""
-    counted = replace(counted, records=exact) if audience.is_exact else counted
+) -> Count | Statistic:
+    """The analyst sees an estimate to a tenth of a case, and its rate follows from that."""
+    if audience.is_exact:
+        tenths = exact.round(1)
+        if (tenths % 1).any():
+            return Statistic(CASES, tenths, counted, 0.1, ",.1f", explanation=_cases(found))
+        counted = replace(counted, records=tenths)
     return Count(
         CASES,
         counted,

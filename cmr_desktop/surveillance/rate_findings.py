@@ -228,6 +228,8 @@ def _in_words(table: Table, about: str, when: str, is_unfinished: bool) -> str:
     if np.isnan(count):
         return f"the count for {when} is hidden."
     said = f"{about if count else ''}{counted(round(count), 'case')} in {when}"
+    if count % 1:
+        said = f"an estimated {table[CASES].text(-1)} cases in {when}"
     value = table[RATE if RATE in table else CASES]
     if RATE in table:
         low, high = table[LOW].text(-1), table[HIGH].text(-1)
@@ -348,8 +350,8 @@ def _past_left_out(update: Update, population: Population) -> Iterator[Finding]:
         return Statement.of(" ({it})", it=Listed.of(map(Typed, place.named(named))))
 
     yield Finding.of(
-        "The list sizes lack {some} that no longer {send} records{names}, whose past cases are left "
-        "out of earlier rates and the thresholds.{advice}",
+        "The list sizes lack {some} that no longer {send} records{names}, whose past cases are "
+        "left out of earlier rates and the thresholds.{advice}",
         Severity.CAUTION,
         some=counted(len(codes), "practice"),
         send="sends" if len(codes) == 1 else "send",

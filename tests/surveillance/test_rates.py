@@ -348,3 +348,20 @@ def test_week_53_is_held_against_the_week_that_began_52_weeks_before():
 def test_a_nation_s_small_rate_is_not_printed_as_zero():
     styles = (rate_columns(np.array([people]))[1].style for people in (50e3, 50e6))
     assert [format(0.02, style) for style in styles] == ["0.0", "0.02"]
+
+
+def test_estimated_cases_agree_with_their_rates_and_their_total():
+    types = np.random.default_rng(0).choice(["New", "Review", ""], len(records()))
+    update = counted(extract_of(records().assign(Episode=types)), registered()).weekly
+    found = Seasons.of(update, 0)
+    table = rate_exhibits.by_groups(update, found, (Split.AGE,)).table()
+    cases, people = (
+        np.array([float(text.replace(",", "") or "nan") for text in table[heading].texts()])
+        for heading in ("Cases", "List size")
+    )
+    assert (cases % 1).any()
+    by_hand = [f"{rate:,.1f}".replace("nan", "") for rate in 1e5 * cases / people]
+    assert table[RATE].texts() == by_hand
+    assert cases.sum() == pytest.approx(found.counts[-1], abs=0.25)
+    said = str(rate_findings.latest_week(update, found))
+    assert f"an estimated {found.counts[-1]:.1f} cases" in said

@@ -317,7 +317,8 @@ def test_a_surplus_explains_only_its_share_of_a_rise(usual, rng, others):
     if not others:  # no practice has lost them
         more = network(rng, 1, NOW, seasons=0).query("`Practice ID` == 'P012'")
         swollen = pd.concat([usual, under_one_practice(more, ["P012"])])
-    assert not alerts_of(project := counted(swollen))
+    project = counted(swollen)
+    assert not alerts_of(project)
     faults = checking.review(project.extract, Progress()).open
     assert any(each.fault.lead.kind is Kind.EXCESS for each in faults)
     home = extra(rng, "H27z.", NOW, 40, 4, 0).assign(
