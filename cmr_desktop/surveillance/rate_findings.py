@@ -106,7 +106,11 @@ def covering(update: Update, found: Seasons, by: Splits = ()) -> Value:
     if not (population := found.matched(by)):
         why = why_no_rate(update, by) if update.settings.rates.list_sizes else None
         return Statement.of("{why}{faulty}", why=why or _no_list, faulty=faulty)
-    ever = int(population.observed().any(axis=1).sum())
+    has_counted = population.observed().any(axis=1)
+    for merger in found.cases.mergers if population.sizes.column is None else ():
+        own, _ = merger.codes(found.cases.practice)
+        has_counted[own] = population.observed()[own, week].any()
+    ever = int(has_counted.sum())
     now = int(np.count_nonzero(population.observed(by)[:, week]))
     covered = week_shares(found.cases.calendar)[week].item()
     places = counted(ever, _noun(population))

@@ -127,16 +127,22 @@ def test_estimates_are_tested_on_hidden_practices_and_change_no_record(records, 
 
 
 def test_held_out_estimates_agree_with_pandas(records, frame):
-    unpooled = (Condition(name="Absent", read=("zzzz",)),)
-    update, typed = update_of(records, conditions=unpooled), frame[~frame.missing]
+    update, typed = update_of(records), frame[~frame.missing]
+    kinds = dict(
+        zip(update.cases.code.labels.to_pylist(), update.cases.conditions.kinds(), strict=True)
+    )
+    typed = typed.assign(kind=[kinds[code] for code in typed["Read Code"]])
     practice = update.cases.practice
     order = practice.named(np.unique(practice.codes))
     fold, chances = typed["Practice ID"].map(order.index) % 5, []
     for hidden in (fold == each for each in range(5)):
         seen = typed.assign(yes=typed.incident & ~hidden, n=~hidden)
         chance = (seen.yes.sum() + 0.5) / (seen.n.sum() + 1)
-        for keys in (["Read Code"], ["Read Code", "band"]):
-            sums = seen.groupby(keys, observed=True)[["yes", "n"]].transform("sum")
+        kind, code, band = (
+            seen.groupby(keys, observed=True)[["yes", "n"]].transform("sum")
+            for keys in (["kind"], ["Read Code"], ["Read Code", "band"])
+        )
+        for sums in (kind - code, code, band):
             chance = (sums.yes + 10 * chance) / (sums.n + 10)
         chances.append(chance[hidden])
     chance, found = pd.concat(chances)[typed.index], update.trends.accuracy

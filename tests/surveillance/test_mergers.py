@@ -3,13 +3,18 @@
 import numpy as np
 import pytest
 
+from cmr_desktop.project import archive
+from cmr_desktop.project.history import Contents
 from cmr_desktop.records.dataset import Column
 from cmr_desktop.reports.settings import ReportSettings
 from cmr_desktop.surveillance.exposure import reported
 from cmr_desktop.surveillance.mergers import Merger, find_mergers
+from cmr_desktop.surveillance.rate_findings import covering
 from cmr_desktop.surveillance.rates import crude
 from cmr_desktop.surveillance.seasons import Seasons
 from cmr_desktop.workflows import bulletin
+from cmr_desktop.workflows.projects import open_project
+from cmr_desktop.workflows.seasons import seasons_of
 from cmr_desktop.workflows.update_chapter import about_data
 from tests.rate_data import QUIET, counted, extract_of, records, registered
 from tests.release_data import quick_packs
@@ -51,6 +56,21 @@ def test_a_merger_changes_no_week_s_rate(since, is_new):
     assert not project.weekly.disease
     for said in told(project):
         assert f"{GONE} seems to have merged into {HOST}" in said and "fallen silent" not in said
+
+
+@pytest.mark.parametrize("since", [MONDAY, "2023-02-01"])
+def test_the_season_s_cases_and_patients_are_of_the_same_practices(since, tmp_path):
+    path, first = tmp_path / "p.cmrproj", counted(extract_of(merged(since)), lists(False))
+    archive.write(path, Contents(first, ()), None, QUIET)
+    project = open_project(path, None, QUIET).contents.project
+    found = seasons_of(project, project.weekly, 0, QUIET)
+    both, others = (
+        rates_of(counted(extract_of(records(20)), lists(False), excluded=each))
+        for each in ((), (GONE, HOST))
+    )
+    rates = crude(found.counts, found.people)
+    assert (np.isclose(rates, both) | np.isclose(rates, others)).all()
+    assert "in 5 practices" in str(covering(project.weekly, Seasons.of(project.weekly, 0)))
 
 
 def test_dated_lists_count_a_merged_practice_s_patients_once():
