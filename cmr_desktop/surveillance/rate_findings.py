@@ -106,7 +106,7 @@ def covering(update: Update, found: Seasons, by: Splits = ()) -> Value:
     if not (population := found.matched(by)):
         why = why_no_rate(update, by) if update.settings.rates.list_sizes else None
         return Statement.of("{why}{faulty}", why=why or _no_list, faulty=faulty)
-    has_counted = population.observed().any(axis=1)
+    has_counted = population.observed().sum(axis=1) > 0
     for merger in found.cases.mergers if population.sizes.column is None else ():
         own, _ = merger.codes(found.cases.practice)
         has_counted[own] = population.observed()[own, week].any()
