@@ -6,15 +6,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cmr_desktop.checks.result import Kind
 from cmr_desktop.core.progress import Progress
 from cmr_desktop.surveillance import exhibits
 from cmr_desktop.surveillance.calendar import bank_holidays, monday_of
 from cmr_desktop.surveillance.estimation import SIMILAR
 from cmr_desktop.surveillance.faults import recoding
 from cmr_desktop.surveillance.findings import Growth, disease_findings, people_of, told
+from cmr_desktop.surveillance.settings import Condition, WeeklySettings
 from cmr_desktop.surveillance.signals import Level
 from cmr_desktop.workflows import checking, weekly
+from cmr_desktop.workflows.seasons import usual_conditions
 from tests.sentinel_data import (
+    CODES,
     counted,
     extra,
     late_uploads,
@@ -286,3 +290,74 @@ def test_each_nation_has_its_own_bank_holidays(day, nations):
         ["England", "Wales", "Scotland", "Northern Ireland"],
     )
     assert [each for each in every if bank_holidays(days, each).all()] == nations
+
+
+def test_codes_in_none_of_the_user_s_conditions_are_still_pooled(usual, rng):
+    records = pd.concat([usual, extra(rng, "K190.", NOW, 45, 4, 2)], ignore_index=True)
+    spelt = records["Clinical System"].map({"SystmOne": "XE0e0", "Vision": "K190z"}).fillna("K190.")
+    records["Read Code"] = records["Read Code"].mask(records["Read Code"] == "K190.", spelt)
+    bare = counted(records)
+    own = Condition(name="Flu", read=("H27",)), Condition(name="Wheeze", read=("H33",))
+    project = weekly.count(bare, Progress(), WeeklySettings(conditions=own))
+    (signal,), (alone,) = project.weekly.disease, bare.weekly.disease
+    names = project.weekly.cases.conditions.names
+    assert names[:2] == ["Flu", "Wheeze"] and usual_conditions(project.weekly) == [0, 1]
+    assert all(code in names[signal.condition] for code in ("K190.", "K190z", "XE0e0"))
+    assert (signal.observed, signal.practices) == (alone.observed, 6)
+
+
+def under_one_practice(records, others):
+    is_moved = (week_of(records) == NOW) & records["Practice ID"].isin(others)
+    return records.assign(**{"Practice ID": records["Practice ID"].mask(is_moved, "P000")})
+
+
+@pytest.mark.parametrize("others", [[], ["P012"], ["P004", "P012"]])
+def test_a_surplus_explains_only_its_share_of_a_rise(usual, rng, others):
+    swollen = under_one_practice(usual, others)
+    if not others:  # no practice has lost them
+        more = network(rng, 1, NOW, seasons=0).query("`Practice ID` == 'P012'")
+        swollen = pd.concat([usual, under_one_practice(more, ["P012"])])
+    project = counted(swollen)
+    assert not alerts_of(project)
+    faults = checking.review(project.extract, Progress()).open
+    assert any(each.fault.lead.kind is Kind.EXCESS for each in faults)
+    home = extra(rng, "H27z.", NOW, 40, 4, 0).assign(
+        **{"Practice ID": "P000", "Clinical System": "EMIS Web"}
+    )
+    (alert,) = alerts_of(counted(pd.concat([swollen, home])))
+    assert alert.startswith("Influenza (H27z.) has grown for ages 65 and over in North")
+
+
+@pytest.mark.parametrize("codes", [["H33.."], ["H33..", "K190."], [*CODES]])
+def test_an_import_explains_its_rises_whatever_its_conditions(usual, rng, codes):
+    records = pd.concat(extra(rng, code, NOW, 360 // len(codes)) for code in codes)
+    update = counted(pd.concat([usual, records.assign(**usual.iloc[0][SOURCE])])).weekly
+    assert update.trends.watch.latest and not update.disease
+
+
+def test_doubled_records_explain_their_rises(usual, rng):
+    again = network(rng, 1, NOW, seasons=0).query("`Clinical System` == 'Vision'")
+    copies = usual[(week_of(usual) == NOW) & (usual["Clinical System"] == "Vision")]
+    for more in (again, copies):
+        update = counted(pd.concat([usual, more])).weekly
+        assert update.trends.watch.latest and not update.disease
+
+
+@pytest.mark.parametrize("resent", [["P004"], [f"P{at:03}" for at in range(12)]])
+def test_records_that_replace_retired_ones_are_not_late(usual, rng, resent):
+    week = week_of(usual)
+    arrives = week + (rng.random(len(usual)) < 0.1)
+    project = counted(usual[arrives < NOW - 1])
+    project = added(project, source_of(usual[(arrives < NOW) & (week >= NOW - 4)], "before"))
+    last = usual[(arrives <= NOW) & (week >= NOW - 3)]
+    anew = last.copy()
+    is_resent = anew["Practice ID"].isin(resent)
+    anew.loc[is_resent, "Patient ID"] += 50_000
+    anew.loc[is_resent, "Read Code"] = "X" + anew["Read Code"].str[:4]
+    plain, replaced = (
+        added(project, source_of(each, "last"), overlap="replace").weekly for each in (last, anew)
+    )
+    assert replaced.uploads[-1].account.retired > 100
+    assert replaced.provisional.tolist() == plain.provisional.tolist()
+    to_come = (each.trends.lateness.to_come[-1] for each in (replaced, plain))
+    np.testing.assert_allclose(*to_come, atol=0.01)
