@@ -55,6 +55,7 @@ class SmallCharts(QWidget):
             layout.setStretch(1, 1)
             self.panels.append((cell := holder(layout), heading, chart))
             self._grid.addWidget(cell, *divmod(at, 2 if len(drawn) <= 6 else 3))
+            cell.show()  # a layout would leave that to its next turn
 
 
 class Panel(QWidget):
