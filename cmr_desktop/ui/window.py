@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 TITLE, CHECKS = "CMR Desktop", "Checks"
 _ANNOUNCEMENT_MS = 8000
+_NEXT_TURN_MS = 10
 _MENUS = ("&File", "&Edit", "&View", "&Help")
 _SCHEMES = {
     "As the &system": Qt.ColorScheme.Unknown,
@@ -239,7 +240,7 @@ class MainWindow(QMainWindow):
         update = self.workspace.project.weekly
         title = "Weekly update" if update and update.uploads[1:] else next(held, "Data")
         # In a turn of its own, since every tab has just taken in the project.
-        QTimer.singleShot(0, self, partial(self.tabs.turn_to, title))
+        QTimer.singleShot(_NEXT_TURN_MS, self, partial(self.tabs.turn_to, title))
 
     def _add_menus(self) -> None:
         from cmr_desktop.ui.projects.menu import add_project_actions
