@@ -41,7 +41,13 @@ class Unknowns:
         self.has_patients = "Distinct patients" in self.text
         self.weeks, seen = [], set()
         tables = b"".join(content for name, content in files.items() if name.endswith(".csv"))
-        self.latest = max(re.findall(r"\d{4}-W\d\d", tables.decode()), default="")
+        titled = re.findall(
+            r"Week (\d+) of (\d{4}), from", self.text
+        )  # a bulletin may have no chart
+        weeks = re.findall(r"\d{4}-W\d\d", tables.decode())
+        self.latest = max(
+            [*weeks, *(f"{year}-W{int(week):02}" for week, year in titled)], default=""
+        )
         for entry in json.loads(files["manifest.json"])["files"]:
             content = files[entry["path"]]
             if "id" not in entry or content in seen:
