@@ -239,8 +239,16 @@ class MainWindow(QMainWindow):
         # A project that takes weekly uploads is opened to take the next.
         update = self.workspace.project.weekly
         title = "Weekly update" if update and update.uploads[1:] else next(held, "Data")
-        # In a turn of its own, since every tab has just taken in the project.
-        QTimer.singleShot(_NEXT_TURN_MS, self, partial(self.tabs.turn_to, title))
+        before = self.tabs.currentIndex()
+
+        def turn() -> None:
+            if self.tabs.currentIndex() == before:  # or another has been chosen since
+                self.tabs.turn_to(title)
+
+        if title == "Data":
+            turn()
+        else:  # in a turn of its own, since every tab has just taken in the project
+            QTimer.singleShot(_NEXT_TURN_MS, self, turn)
 
     def _add_menus(self) -> None:
         from cmr_desktop.ui.projects.menu import add_project_actions
