@@ -64,7 +64,7 @@ class Counting:
 
     def _count_behind(self, alert: Alert) -> Counted:
         if isinstance(alert, Silence):
-            return self._practices[[self.cases.practice.labels.index(alert.practice).as_py()]]
+            return self.of_practices([self.cases.practice.labels.index(alert.practice).as_py()])
         seen = np.array([alert.observed if isinstance(alert, Signal) else alert.now[0]])
         if self._audience.is_exact:
             return Counted.of(seen)

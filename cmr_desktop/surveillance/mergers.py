@@ -27,9 +27,8 @@ class Merger:
     week: int  # the first in which its patients' records are the other's
 
     def codes(self, practice: Column) -> tuple[int, int]:
-        return practice.labels.index(self.practice).as_py(), practice.labels.index(
-            self.into
-        ).as_py()
+        index = practice.labels.index
+        return index(self.practice).as_py(), index(self.into).as_py()
 
 
 def find_mergers(

@@ -91,10 +91,8 @@ def expected(audience: Audience, scoring: Scoring, scored: Scored) -> Draft | No
     has_risk = ~np.isnan(scored.risks)
     records, sums = (np.bincount(site.codes[has_risk], w) for w in (None, scored.risks[has_risk]))
     used = np.array(sorted(np.flatnonzero(records), key=site.label))
-    behind, style = (
-        scoring.attendance.at_least(records[used]),
-        ",.1f" if audience.is_exact else ",.0f",
-    )
+    behind = scoring.attendance.at_least(records[used])
+    style = ",.1f" if audience.is_exact else ",.0f"
     columns = (
         Label("Unit", audience.values(site.name, site.named(used)), behind),
         Count(RECORDS, behind),

@@ -217,11 +217,10 @@ def about_funnel(outcome: Outcome, found: Funnel) -> Finding:
     ]
     if outside:
         at = int(np.nanargmax(np.abs(scores)))
-        is_one = np.count_nonzero(np.abs(scores) > ALARM_Z) == 1
         events = found.tally.with_outcome[[at]]
         figures = Statement.of(
             "{who} had {events} for {expected} expected. ",
-            who="It" if is_one else partial(unit, at),
+            who="It" if len(found.outliers) == 1 else partial(unit, at),
             events=Amount.of(events, "event"),
             expected=Measure(float(found.expected[at]), events, 1, ",.0f"),
         )

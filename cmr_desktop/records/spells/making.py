@@ -213,6 +213,7 @@ def _account(rows: int, episodes: Episodes, fields: Fields) -> Finding:
 def _warnings(
     episodes: Episodes, fields: Fields, stays: Stays, pathways: Pathways
 ) -> Iterator[Finding]:
+    nameless = int(fields["patient"].counts[MISSING]) if "patient" in fields.names else 0
     for count, noun, template in (
         (episodes.unlinked, "episode", "Found {some} with no spell ID, and no patient ID or "
          "admission date. Each counts as a spell."),
@@ -220,15 +221,11 @@ def _warnings(
          "length of stay and readmission are empty."),
         (pathways.overlapping, "spell", "Found {some} starting before the patient’s last had "
          "ended, and not marked as a transfer. Such a spell is not a readmission after that one."),
+        (nameless, "spell", "Found {some} with no patient ID. They cannot be followed, so their "
+         "readmission is empty, and they count as nobody’s readmission."),
     ):  # fmt: skip
         if count:
             yield warning(template, some=Amount(count, noun))
-    if "patient" in fields.names and (nameless := int(fields["patient"].counts[MISSING])):
-        yield warning(
-            "Found {some} with no patient ID. They cannot be followed, so their readmission is "
-            "empty, and they count as nobody’s readmission.",
-            some=Amount(nameless, "spell"),
-        )
     if pathways.is_unlinked:
         yield warning(
             "No value of {patient} has more than one spell, so it does not follow patients, and "

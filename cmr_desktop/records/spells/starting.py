@@ -32,12 +32,12 @@ def has_episodes(frame: Frame) -> bool:
 
 def with_spells(choices: Choices, frame: Frame, rule: Spells) -> Choices:
     """Nothing that the user has chosen is changed."""
-    if (number := better_patient_id(choices, frame, rule)) is not None:
+    if (number := _better_patient_id(choices, frame, rule)) is not None:
         choices = assign_role(choices, number, Role.PATIENT)
     return with_age(choices, frame, rule).but(spells=rule)
 
 
-def better_patient_id(choices: Choices, frame: Frame, rule: Spells) -> str | None:
+def _better_patient_id(choices: Choices, frame: Frame, rule: Spells) -> str | None:
     """The NHS number, if there is no ID or each hospital has its own, which loses readmissions."""
     number, patient = _withheld(frame, HEALTH_NUMBERS), find_columns(frame, rule).get("patient")
     if number is None or choices.column(number.name).role:
